@@ -1,0 +1,1 @@
+"""Hate-speech detectors from the literature."""
