@@ -1,0 +1,159 @@
+"""What a model must provide to join the zoo: a config, a featurizer and a network builder.
+
+Training, saving, scoring and reproducing are written once, against these three.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from importlib import import_module
+from numbers import Integral, Real
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from hatezoo.errors import HatezooError, unknown_choice
+
+if TYPE_CHECKING:
+    import keras
+
+MAX_POST_LENGTH = 100_000
+"""The most characters that one post may have."""
+
+Inputs = dict[str, np.ndarray]
+"""A network's inputs by name, each with a row per post."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """The settings that every model has. Values are checked against the fields' annotations."""
+
+    num_classes: int = 2
+    epochs: int = 10
+    batch_size: int = 128
+    optimizer: Literal["adam", "adamax", "adadelta", "sgd"] = "adam"
+    learning_rate: float | None = None
+    """None is the optimiser's usual rate."""
+
+    def __post_init__(self) -> None:
+        for name, annotation in get_type_hints(type(self)).items():
+            object.__setattr__(self, name, _checked(name, getattr(self, name), annotation))
+        if self.num_classes < 2:
+            raise HatezooError(f"num_classes must be at least 2, not {self.num_classes}.")
+
+    @classmethod
+    def of(cls, config: "Self | Mapping[str, Any] | None") -> Self:
+        """A config from a config, from a dict of changes to the defaults, or from nothing."""
+        if isinstance(config, cls):
+            return config
+        if config is None or isinstance(config, Mapping):
+            return cls().updated(config or {})
+        raise HatezooError(f"Expected a {cls.__name__} or a dict, not {type(config).__name__}.")
+
+    def updated(self, settings: Mapping[str, Any]) -> Self:
+        """A copy with `settings` changed."""
+        names = [item.name for item in fields(self)]
+        for name in settings:
+            if name not in names:
+                raise unknown_choice("setting", name, names)
+        return replace(self, **settings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The settings as plain data."""
+        return asdict(self)
+
+
+def _checked(name: str, value: Any, annotation: Any) -> Any:
+    """`value` as the plain Python type that its field declares."""
+    if get_origin(annotation) is Literal:
+        if value not in get_args(annotation):
+            raise unknown_choice(name, value, get_args(annotation))
+        return value
+    kind, *optional = get_args(annotation) or [annotation]
+    if value is None and optional:
+        return None
+    is_flag = isinstance(value, bool | np.bool_)
+    if kind is bool:
+        valid, wanted = is_flag, "true or false"
+    elif kind is int:
+        valid = isinstance(value, Integral) and not is_flag and int(value) > 0
+        wanted = "a whole number above 0"
+    elif kind is float:
+        limit = 1 if name.endswith("dropout") else math.inf
+        valid = isinstance(value, Real) and not is_flag and 0 <= float(value) < limit
+        wanted = "a number from 0 up to 1" if limit == 1 else "a number that is not negative"
+    else:
+        value = fspath(value) if isinstance(value, PathLike) else value
+        valid, wanted = isinstance(value, str), "a name or a path"
+    if not valid:
+        raise HatezooError(f"{name} must be {wanted}, not {value!r}.")
+    return kind(value)
+
+
+class Featurizer(ABC):
+    """Turns posts into a network's inputs, with whatever it learned from the training posts."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, config: Any, texts: Sequence[str], seed: int) -> "Fitted":
+        """Learn from the training posts."""
+
+    @classmethod
+    @abstractmethod
+    def from_state(cls, config: Any, state: Mapping[str, Any]) -> Self:
+        """Rebuild a fitted featurizer from `state()`, without reading any other file."""
+
+    @abstractmethod
+    def state(self) -> dict[str, Any]:
+        """Everything that was learned, as JSON data."""
+
+    @abstractmethod
+    def clean(self, text: str) -> str:
+        """A post as the model reads it."""
+
+    @abstractmethod
+    def windows(self, cleaned: str) -> list[str]:
+        """One or more pieces that cover a cleaned post, each short enough to `encode` whole."""
+
+    @abstractmethod
+    def encode(self, cleaned: Sequence[str]) -> Inputs:
+        """The inputs for cleaned posts. A long one is cut, the way its paper cuts it."""
+
+    def transform(self, texts: Sequence[str]) -> Inputs:
+        """Clean and encode, a row per post."""
+        return self.encode([self.clean(text) for text in texts])
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What fitting a featurizer yields."""
+
+    featurizer: Featurizer
+    config: Config
+    """The config, with the sizes that the data decided filled in."""
+    tables: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Starting weights, passed to `build_model` by keyword."""
+    resources: Mapping[str, Any] = field(default_factory=dict)
+    """Which vectors and lexicons were used, for the record."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One model of the zoo."""
+
+    name: str
+    summary: str
+    config: Config
+    """The paper's settings."""
+    featurizer: type[Featurizer]
+    model_module: str
+    """The module with `build_model`; named, not imported, because it needs TensorFlow."""
+    practical: Mapping[str, Any] = field(default_factory=dict)
+    """Changes to the paper's settings that suit a user's own data better."""
+
+    @property
+    def build_model(self) -> "Callable[..., keras.Model]":
+        """The function from a config, and any `Fitted.tables`, to a compiled network."""
+        return import_module(self.model_module).build_model
