@@ -1,0 +1,37 @@
+"""Reading published files as they are: every field stays text, and a fault names its file."""
+
+import csv
+import io
+from pathlib import Path
+
+from hatezoo.errors import HatezooError
+
+
+def read_text(path: Path) -> str:
+    """A UTF-8 file's content, with its line ends as they are."""
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except OSError as error:
+        raise HatezooError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise HatezooError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def read_rows(path: Path, delimiter: str = ",") -> list[list[str]]:
+    """The rows of a delimited file, less the blank ones."""
+    reader = csv.reader(io.StringIO(read_text(path), newline=""), delimiter=delimiter)
+    try:
+        return [row for row in reader if any(row)]
+    except csv.Error as error:
+        raise HatezooError(f"{path}, line {reader.line_num}: {error}. Mend the file.") from error
+
+
+def read_columns(path: Path, *columns: str, delimiter: str = ",") -> list[list[str]]:
+    """The named columns of each row of a file with a header. A field that a row lacks is empty."""
+    header, *rows = read_rows(path, delimiter) or [[]]
+    names = [name.strip() for name in header]
+    if missing := [column for column in columns if column not in names]:
+        needed = ", ".join(columns)
+        raise HatezooError(f"{path} has no column {missing[0]!r}. Its header must have: {needed}.")
+    places = [names.index(column) for column in columns]
+    return [[row[place] if place < len(row) else "" for place in places] for row in rows]
