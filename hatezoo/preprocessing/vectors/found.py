@@ -1,0 +1,39 @@
+"""What every source of vectors returns, and how a file's spellings serve the words asked for."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+
+class Found(NamedTuple):
+    """The vectors of those words that a source knows."""
+
+    dimension: int
+    vectors: dict[str, Floats]
+
+
+class DamagedError(Exception):
+    """A fault inside a vector file. The message continues a sentence that names the file."""
+
+
+def decode(token: bytes) -> str:
+    """Invalid UTF-8 is escaped, not dropped, so that it never collides with a real word."""
+    return token.decode("utf-8", "surrogateescape")
+
+
+def best_spellings(words: Sequence[str], spellings: Iterable[str]) -> dict[str, str]:
+    """Serve each word by itself, else in lower case, else by the first (commonest) other case."""
+    exact = dict.fromkeys(spellings)
+    folded: dict[str, str] = {}
+    for spelling in exact:
+        if spelling == spelling.lower() or spelling.lower() not in folded:
+            folded[spelling.lower()] = spelling
+    return {
+        word: word if word in exact else folded[word.lower()]
+        for word in words
+        if word.lower() in folded
+    }

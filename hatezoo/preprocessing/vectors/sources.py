@@ -1,0 +1,178 @@
+"""Choosing a source of word vectors, and filling a table from it."""
+
+import hashlib
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from hatezoo.errors import HatezooError, StandInWarning, UnavailableError, unknown_choice
+from hatezoo.files import PathLike
+from hatezoo.preprocessing.vectors import stand_ins
+from hatezoo.preprocessing.vectors.catalogue import PUBLISHED
+from hatezoo.preprocessing.vectors.found import Floats, Found
+from hatezoo.preprocessing.vectors.vector_file import VectorFile, stem
+
+Posts = Sequence[Sequence[str]]
+
+NAMES = (*PUBLISHED, "minilm", "trained", "random")
+_OOV_RULES = ("uniform", "zeros")
+
+# What "auto" has failed to get in this process, and so looks for only on disk from then on.
+_not_downloadable: set[str] = set()
+
+
+@dataclass(frozen=True, eq=False)
+class WordVectors:
+    """A float32 row for each word, and the share of the words that the source had a vector for."""
+
+    matrix: Floats
+    coverage: float
+
+
+@dataclass(frozen=True)
+class VectorSource:
+    """Word vectors that are here and ready to read. `choose_vectors` makes one.
+
+    Attributes:
+        name: A source's name or a file's base name, never a full path.
+        stands_in_for: The paper's vectors, when these are not they.
+        fingerprint: Changes when the content does.
+    """
+
+    name: str
+    stands_in_for: str | None
+    fingerprint: str
+    _find: Callable[[Sequence[str], Posts, int], Found] = field(repr=False, compare=False)
+
+    def embed(
+        self, words: Sequence[str], *, posts: Posts = (), seed: int = 0, oov: str = "uniform"
+    ) -> WordVectors:
+        """Look up `words`. Only "trained" uses `posts`, the tokenised training texts."""
+        words = _checked(words, oov)
+        dimension, vectors = self._find(words, posts, seed)
+        matrix = np.zeros((len(words), dimension), dtype=np.float32)
+        for row, word in enumerate(words):
+            if word in vectors:
+                matrix[row] = vectors[word]
+            elif oov == "uniform":
+                matrix[row] = _uniform(word, dimension, seed)
+        return WordVectors(matrix, sum(word in vectors for word in words) / max(len(words), 1))
+
+
+def load_vectors(
+    source: PathLike, words: Sequence[str], seed: int = 0, oov: str = "uniform"
+) -> Floats:
+    """A float32 table with a row for each of `words`, streamed from `source`.
+
+    Args:
+        source: A name such as "glove-twitter-100", or the path of a GloVe, word2vec, fastText
+            or Paragram file: plain, gzipped or zipped.
+        words: The words to keep. A cased file serves lower-cased words; an exact match wins.
+        seed: Fixes the rows of missing words.
+        oov: A missing word's row is "uniform" in [-0.25, 0.25], or "zeros".
+    """
+    words = _checked(words, oov)
+    chosen = choose_vectors(source, default="glove-twitter-100")
+    return chosen.embed(words, seed=seed, oov=oov).matrix
+
+
+def choose_vectors(requested: PathLike, *, default: str, strict: bool = False) -> VectorSource:
+    """Find the vectors that a user asked for, downloading them if need be.
+
+    Args:
+        requested: A name or a path, which is never swapped; or "auto", which takes `default`,
+            else "minilm", else "trained", and warns of a stand-in.
+        default: The name of the paper's vectors. Stand-ins take its dimension.
+        strict: "auto" raises `UnavailableError` rather than use a stand-in.
+    """
+    if default not in PUBLISHED:
+        raise unknown_choice("default vectors", default, PUBLISHED)
+    if requested == "auto":
+        return _best_available(default, strict)
+    if isinstance(requested, str) and requested in NAMES:
+        return _named(requested, default)
+    return _user_file(os.fspath(requested), default)
+
+
+def _best_available(default: str, strict: bool) -> VectorSource:
+    try:
+        return _try_once(default, default)
+    except UnavailableError as error:
+        if strict:
+            raise
+        problem = str(error)
+    try:
+        source, description = _try_once("minilm", default), "built from MiniLM's token table"
+    except UnavailableError:
+        source, description = _named("trained", default), "learnt from the training texts"
+    warnings.warn(
+        f"Using the stand-in {source.name!r}, word vectors {description}. {problem}",
+        StandInWarning,
+        stacklevel=3,
+    )
+    return source
+
+
+def _try_once(name: str, default: str) -> VectorSource:
+    try:
+        return _named(name, default, download=name not in _not_downloadable)
+    except UnavailableError:
+        _not_downloadable.add(name)
+        raise
+
+
+def _named(name: str, default: str, *, download: bool = True) -> VectorSource:
+    dimension = PUBLISHED[default].dimension
+    if name == "trained":
+        return VectorSource(
+            name,
+            default,
+            f"trained-{dimension}",
+            lambda words, posts, seed: stand_ins.train(words, posts, dimension, seed),
+        )
+    if name == "random":
+        return VectorSource(name, default, f"random-{dimension}", lambda *_: Found(dimension, {}))
+    if name == "minilm":
+        return _stored(name, default, stand_ins.MiniLM.fetch(dimension, download=download))
+    source = _stored(name, default, PUBLISHED[name].fetch(download=download))
+    return replace(source, stands_in_for=None) if name == default else source
+
+
+def _user_file(requested: str, default: str) -> VectorSource:
+    path = Path(os.path.expanduser(requested))  # noqa: PTH111 (Path's raises for "~typo")
+    stems = PUBLISHED[default].stems
+    file = VectorFile.at(path, prefer=stems)
+    if file is not None:
+        return _stored(file.name, None if stem(file.name) in stems else default, file)
+    if requested and os.path.exists(path):  # noqa: PTH110 (Path's raises for a long name)
+        raise HatezooError(f"{requested} is not an ordinary file. Name a vector file.")
+    if path.suffix or len(path.parts) > 1:
+        raise HatezooError(f"There is no vector file {requested}. Check the path.")
+    raise HatezooError(f"{unknown_choice('word vectors', requested, NAMES)} Or name a file.")
+
+
+def _stored(
+    name: str, stands_in_for: str | None, store: VectorFile | stand_ins.MiniLM
+) -> VectorSource:
+    return VectorSource(
+        name, stands_in_for, store.fingerprint(), lambda words, *_: store.read(words)
+    )
+
+
+def _checked(words: Sequence[str], oov: str) -> list[str]:
+    if oov not in _OOV_RULES:
+        raise unknown_choice("oov", oov, _OOV_RULES)
+    listed = list(words)
+    if isinstance(words, str) or not all(isinstance(word, str) for word in listed):
+        raise HatezooError("words must be a list of strings, such as ['cat', 'dog'].")
+    return listed
+
+
+def _uniform(word: str, dimension: int, seed: int) -> np.ndarray:
+    """Drawn from the word and the seed alone, so it is the same in every vocabulary."""
+    stream = hashlib.shake_128(f"{seed} {word}".encode("utf-8", "surrogatepass"))
+    return np.frombuffer(stream.digest(4 * dimension), dtype="<u4") / 2**33 - 0.25

@@ -1,0 +1,105 @@
+"""Vectors for when a paper's own cannot be had: from MiniLM's token table, or trained here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from hatezoo.errors import HatezooError, UnavailableError
+from hatezoo.preprocessing.vectors.found import Floats, Found
+from hatezoo.preprocessing.vectors.vector_file import content_digest
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+# The papers' learning rates and initialisers suit values of about GloVe's size.
+STANDARD_DEVIATION = 0.45
+_PROBE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class MiniLM:
+    """Word vectors from the input table of a small transformer, which is never run."""
+
+    tokenizer: Path
+    weights: Path
+    dimension: int
+
+    @classmethod
+    def fetch(cls, dimension: int, *, download: bool = True) -> "MiniLM":
+        files = (_hub_file(name, download) for name in ("tokenizer.json", "model.safetensors"))
+        return cls(next(files), next(files), dimension)
+
+    def fingerprint(self) -> str:
+        return f"{content_digest(self.weights)}-{self.dimension}"
+
+    def read(self, words: Sequence[str]) -> Found:
+        """Add up each word's pieces, over the root of their number so that the scale holds."""
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(str(self.tokenizer))
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        unknown = tokenizer.token_to_id("[UNK]")
+        table = _reduced_table(self.weights, self.dimension)
+        vectors = {}
+        for word in words:
+            text = word.encode("utf-8", "ignore").decode("utf-8")
+            pieces = tokenizer.encode(text, add_special_tokens=False).ids
+            if pieces := [piece for piece in pieces if piece != unknown]:
+                vectors[word] = table[pieces].sum(axis=0) / len(pieces) ** 0.5
+        return Found(self.dimension, vectors)
+
+
+def train(words: Sequence[str], posts: Sequence[Sequence[str]], dimension: int, seed: int) -> Found:
+    """Skip-gram vectors from the training posts. A single worker makes them repeatable."""
+    from gensim.models import Word2Vec
+
+    if len(posts) == 0:
+        raise HatezooError("The 'trained' vectors need posts to learn from. Name another source.")
+    sentences = [list(post) for post in posts if len(post)]
+    if not sentences:
+        return Found(dimension, {})
+    trained = Word2Vec(
+        sentences, vector_size=dimension, sg=1, min_count=1, epochs=10, workers=1, seed=seed
+    ).wv
+    table = _rescale(trained.vectors - trained.vectors.mean(axis=0))
+    rows = trained.key_to_index
+    return Found(dimension, {word: table[rows[word]] for word in words if word in rows})
+
+
+@lru_cache(maxsize=1)
+def _reduced_table(weights: Path, dimension: int) -> Floats:
+    from safetensors import safe_open
+
+    with safe_open(weights, framework="numpy") as tensors:
+        table = tensors.get_tensor("embeddings.word_embeddings.weight").astype(np.float64)
+    table -= table.mean(axis=0)
+    axes = np.linalg.eigh(table.T @ table)[1][:, ::-1][:, :dimension]
+    # An axis's sign is arbitrary, and differs between linear algebra libraries.
+    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(dimension)])
+    return _rescale(table @ axes)
+
+
+def _rescale(table: np.ndarray) -> Floats:
+    return (table * (STANDARD_DEVIATION / (table.std() or 1.0))).astype(np.float32)
+
+
+def _hub_file(name: str, download: bool) -> Path:
+    import huggingface_hub as hub
+
+    cached = hub.try_to_load_from_cache(MINILM, name)
+    if isinstance(cached, str):
+        return Path(cached)
+    problem = (
+        f"{MINILM} is not in Hugging Face's cache and cannot be downloaded. "
+        "Connect to the network, or name a vector file."
+    )
+    if not download:
+        raise UnavailableError(problem)
+    try:
+        # A download retries at length when there is no network, and this asks only once.
+        hub.get_hf_file_metadata(hub.hf_hub_url(MINILM, name), timeout=_PROBE_SECONDS)
+        return Path(hub.hf_hub_download(MINILM, name))
+    except Exception as error:  # The hub's HTTP library, and so its errors, vary by release.
+        raise UnavailableError(problem) from error
