@@ -1,0 +1,51 @@
+"""Cleaning steps. Each maps a string to a string, in time linear in its length.
+
+Functions are steps as they are. Classes hold a word list, and their instances are steps.
+
+Saved models refer to steps by the names below, and `Pipeline.from_config` accepts no others.
+So a released step keeps its name and its behaviour: to change either, add a new step.
+"""
+
+from hatezoo.preprocessing.steps.characters import (
+    collapse_whitespace,
+    drop_digits,
+    drop_punctuation,
+    drop_symbols,
+    fix_mojibake,
+    fold_to_ascii,
+    lowercase,
+    squeeze_elongations,
+    unescape_html,
+)
+from hatezoo.preprocessing.steps.emoticons import DropEmoticons, NameEmotions
+from hatezoo.preprocessing.steps.hashtags import drop_hashtags, split_hashtags
+from hatezoo.preprocessing.steps.markup import (
+    drop_mentions,
+    drop_placeholders,
+    drop_retweet_marks,
+    drop_urls,
+)
+from hatezoo.preprocessing.steps.words import CorrectSpellings, DropStopWords, ExpandContractions
+
+__all__ = [
+    "CorrectSpellings",
+    "DropEmoticons",
+    "DropStopWords",
+    "ExpandContractions",
+    "NameEmotions",
+    "collapse_whitespace",
+    "drop_digits",
+    "drop_hashtags",
+    "drop_mentions",
+    "drop_placeholders",
+    "drop_punctuation",
+    "drop_retweet_marks",
+    "drop_symbols",
+    "drop_urls",
+    "fix_mojibake",
+    "fold_to_ascii",
+    "lowercase",
+    "split_hashtags",
+    "squeeze_elongations",
+    "unescape_html",
+]

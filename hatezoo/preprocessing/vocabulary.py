@@ -1,0 +1,105 @@
+"""The mapping from words to the rows of an embedding table."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hatezoo.errors import HatezooError, unknown_choice
+
+Side = Literal["front", "end"]
+
+_UNKNOWN_ID = 1
+
+
+class Vocabulary:
+    """Number `words` in order. Id 0 is padding.
+
+    With `keep_unknown`, id 1 stands for every other word; without it, other words are dropped.
+
+    >>> vocabulary = Vocabulary.fit([["good", "dog"], ["good", "cat"]])
+    >>> vocabulary.encode([["good", "old", "dog"]], length=4).tolist()
+    [[0, 0, 1, 3]]
+    """
+
+    def __init__(self, words: Iterable[str], keep_unknown: bool = False) -> None:
+        self.words = list(_not_a_string(words))
+        self.keep_unknown = keep_unknown
+        self._ids = {word: index for index, word in enumerate(self.words, self.first_id)}
+        if len(self._ids) < len(self.words):
+            repeated, _ = Counter(self.words).most_common(1)[0]
+            raise HatezooError(f"The vocabulary repeats {repeated!r}. List each word once.")
+
+    @classmethod
+    def fit(
+        cls,
+        posts: Iterable[Sequence[str]],
+        *,
+        max_words: int | None = None,
+        min_count: int = 1,
+        keep_unknown: bool = False,
+    ) -> "Vocabulary":
+        """The `max_words` most frequent words that occur at least `min_count` times.
+
+        Ties are broken alphabetically, so the order of the posts does not matter.
+        """
+        if max_words is not None and max_words < 1:
+            raise HatezooError(f"max_words must be at least 1, or None for all, not {max_words}.")
+        counts = Counter(word for post in posts for word in _not_a_string(post))
+        words = [word for word, count in counts.items() if count >= min_count]
+        words.sort(key=lambda word: (-counts[word], word))
+        return cls(words[:max_words], keep_unknown)
+
+    @property
+    def first_id(self) -> int:
+        """The id of `words[0]`."""
+        return _UNKNOWN_ID + 1 if self.keep_unknown else 1
+
+    @property
+    def size(self) -> int:
+        """The number of rows that an embedding table needs."""
+        return self.first_id + len(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._ids
+
+    def encode(
+        self,
+        posts: Iterable[Sequence[str]],
+        length: int,
+        *,
+        pad: Side = "front",
+        truncate: Side = "front",
+    ) -> NDArray[np.int32]:
+        """Ids of shape (posts, length).
+
+        `pad` is the side where a short post gets zeros, and `truncate` the side where a long one
+        loses words. Dropped unknown words do not count towards the length.
+        """
+        for side in (pad, truncate):
+            if side not in get_args(Side):
+                raise unknown_choice("side", side, get_args(Side))
+        if length < 1:
+            raise HatezooError(f"The length must be at least 1, not {length}.")
+        posts = list(posts)
+        encoded = np.zeros((len(posts), length), dtype=np.int32)
+        for row, post in zip(encoded, posts, strict=True):
+            ids = self._look_up(_not_a_string(post))
+            ids = ids[-length:] if truncate == "front" else ids[:length]
+            start = length - len(ids) if pad == "front" else 0
+            row[start : start + len(ids)] = ids
+        return encoded
+
+    def _look_up(self, words: Iterable[str]) -> list[int]:
+        if self.keep_unknown:
+            return [self._ids.get(word, _UNKNOWN_ID) for word in words]
+        return [self._ids[word] for word in words if word in self._ids]
+
+
+def _not_a_string(words: Iterable[str]) -> Iterable[str]:
+    """A string would pass silently as a list of one-letter words."""
+    if isinstance(words, str):
+        raise HatezooError("Expected a list of words, not a string. Use text.split().")
+    return words
