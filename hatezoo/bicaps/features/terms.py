@@ -4,7 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
-PLAIN_TERM = re.compile(r"[a-z]+(?:(?: +|[-'’])[a-z]+)*")
+from hatezoo.bicaps.features import libraries
+
+PLAIN_TERM = re.compile(r"[a-z]+(?:['’]s)?(?:[ -][a-z]+(?:['’]s)?)*")
+SHORTEST_REMNANT = 4
 
 
 def cleaned_entries(
@@ -25,9 +28,16 @@ def cleaned_entries(
 
 def _survives(term: str, cleaned: str) -> bool:
     """Whether `cleaned` still stands for `term`, as "hit" does not for "5hit" or "hit on"."""
-    if not PLAIN_TERM.fullmatch(term):
-        return False
-    return cleaned == term or " " in cleaned or _letters(cleaned) == _letters(term)
+    if PLAIN_TERM.fullmatch(term):
+        return cleaned == term or " " in cleaned or _letters(cleaned) == _letters(term)
+    return any(map(_is_distinctive, set(cleaned.split()) - set(term.split())))
+
+
+def _is_distinctive(remnant: str) -> bool:
+    """Whether what is left of a disguised word, like "mron" of "m0ron", is no ordinary word."""
+    return len(remnant) >= SHORTEST_REMNANT and not (
+        libraries.pronunciations().get(remnant) or libraries.word_tags().get(remnant)
+    )
 
 
 def _letters(text: str) -> list[str]:
