@@ -138,7 +138,7 @@ CORPORA = {
     ),
     "sample": CorpusInfo(
         title="Model-written posts about invented groups, for demonstrations",
-        size=450,
+        size=433,
         classes=("hate", "offensive", "neither"),
         benign="neither",
         terms="MIT",

@@ -80,7 +80,7 @@ def waseem(path: Path) -> Iterator[Post]:
 def trac(*paths: Path) -> Iterator[Post]:
     for split, path in zip(("train", "dev", "fb", "sm"), paths, strict=True):
         for key, text, label in read_rows(path):
-            if key != "(Save Kashmir).":  # The tail of another post, in the place of an id.
+            if key != "(Save Kashmir).":  # A junk row, with this for an id.
                 yield Post(text, label, split)
 
 
