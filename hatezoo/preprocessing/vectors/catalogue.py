@@ -1,86 +1,130 @@
 """The papers' word vectors: where they are published, and finding them here."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from hatezoo.data import cache
 from hatezoo.errors import UnavailableError
 from hatezoo.preprocessing.vectors.vector_file import VectorFile, stem
 
+_FOLDER = "vectors"
 _GENSIM = "https://github.com/RaRe-Technologies/gensim-data/releases/download"
 _FASTTEXT = "https://dl.fbaipublicfiles.com/fasttext"
 
 
 @dataclass(frozen=True)
 class Published:
-    """A set of vectors. `original` is what its authors call the file, if not `file_name`."""
+    """A published set of word vectors.
+
+    Attributes:
+        original: The name that its authors give the file.
+        archive: The name of their zip, if that differs by more than its endings.
+        remote: Where it is downloaded from; None if it is handed out by a web page only.
+        page: That web page.
+    """
 
     name: str
     dimension: int
-    file_name: str
     original: str
-    url: str
-    md5: str | None = None
+    archive: str = ""
+    remote: cache.RemoteFile | None = None
+    page: str = ""
 
     @property
     def stems(self) -> set[str]:
-        """The file names by which a user's own copy is recognised."""
-        return {self.name, stem(self.file_name), stem(self.original)}
+        """The file names, without endings, by which a copy is recognised."""
+        return {
+            self.name,
+            stem(self.original),
+            stem(self.remote.name if self.remote else self.name),
+        }
 
     def fetch(self, *, download: bool = True) -> VectorFile:
-        raise UnavailableError(f"{self.name} is not here. Download {self.url}.")
+        """The user's own copy in a `vectors` folder, or else the verified download."""
+        file = VectorFile.at(self._supplied() or self._downloaded(download), prefer=self.stems)
+        if file is None:
+            raise self._unavailable("it cannot be read")
+        return file
+
+    def _supplied(self) -> Path | None:
+        stems = {*self.stems, stem(self.archive or self.original)}
+        # A file with the download's own name is left for the cache to verify.
+        pinned = Path(self.remote.name).name if self.remote else None
+        for folder in cache.search_folders():
+            for path in sorted((folder / _FOLDER).glob("*")):
+                if path.name != pinned and stem(path.name) in stems and path.is_file():
+                    return path
+        return None
+
+    def _downloaded(self, download: bool) -> Path:
+        if self.remote is None:
+            raise self._unavailable("it must be downloaded by hand")
+        if download:
+            return cache.fetch(self.remote)
+        copy = cache.find_local(self.remote.name)
+        if copy is None or not self.remote.matches(copy):
+            raise self._unavailable("its download has already failed")
+        return copy
+
+    def _unavailable(self, reason: str) -> UnavailableError:
+        origin = self.remote.url if self.remote else f"{self.archive} from {self.page}"
+        folder = cache.cache_dir() / _FOLDER
+        return UnavailableError(
+            f"{self.name} is not here, and {reason}. Save {origin} in {folder}."
+        )
 
 
-def _from_gensim(name: str, dimension: int, release: str, original: str, md5: str) -> Published:
-    return Published(
-        name, dimension, f"{release}.gz", original, f"{_GENSIM}/{release}/{release}.gz", md5
-    )
+def _from_gensim(release: str, md5: str) -> cache.RemoteFile:
+    url = f"{_GENSIM}/{release}/{release}.gz"
+    return cache.RemoteFile(f"{_FOLDER}/{release}.gz", url, digests=(f"md5:{md5}",))
+
+
+def _from_fasttext(collection: str, name: str) -> cache.RemoteFile:
+    # No digest is pinned for these: the length is checked, and the zip has its own checksums.
+    return cache.RemoteFile(f"{_FOLDER}/{name}", f"{_FASTTEXT}/{collection}/{name}")
 
 
 PUBLISHED = {
     vectors.name: vectors
     for vectors in (
-        _from_gensim(
+        Published(
             "glove-twitter-100",
-            100,
-            "glove-twitter-100",
-            "glove.twitter.27B.100d.txt",
-            "b04f7bed38756d64cf55b58ce7e97b15",
+            dimension=100,
+            original="glove.twitter.27B.100d.txt",
+            archive="glove.twitter.27B.zip",
+            remote=_from_gensim("glove-twitter-100", "b04f7bed38756d64cf55b58ce7e97b15"),
         ),
-        _from_gensim(
+        Published(
             "glove-6b-300",
-            300,
-            "glove-wiki-gigaword-300",
-            "glove.6B.300d.txt",
-            "29e9329ac2241937d55b852e8284e89b",
+            dimension=300,
+            original="glove.6B.300d.txt",
+            archive="glove.6B.zip",
+            remote=_from_gensim("glove-wiki-gigaword-300", "29e9329ac2241937d55b852e8284e89b"),
         ),
-        _from_gensim(
+        Published(
             "word2vec-google-news-300",
-            300,
-            "word2vec-google-news-300",
-            "GoogleNews-vectors-negative300.bin",
-            "a5e5354d40acb95f9ec66d5977d140ef",
+            dimension=300,
+            original="GoogleNews-vectors-negative300.bin",
+            remote=_from_gensim("word2vec-google-news-300", "a5e5354d40acb95f9ec66d5977d140ef"),
         ),
         Published(
             "fasttext-wiki-news-300",
-            300,
-            "wiki-news-300d-1M.vec.zip",
-            "wiki-news-300d-1M.vec",
-            f"{_FASTTEXT}/vectors-english/wiki-news-300d-1M.vec.zip",
+            dimension=300,
+            original="wiki-news-300d-1M.vec",
+            remote=_from_fasttext("vectors-english", "wiki-news-300d-1M.vec.zip"),
         ),
         Published(
             "fasttext-wiki-en-300",
-            300,
-            "wiki.en.zip",
-            "wiki.en.bin",
-            f"{_FASTTEXT}/vectors-wiki/wiki.en.zip",
+            dimension=300,
+            original="wiki.en.bin",
+            remote=_from_fasttext("vectors-wiki", "wiki.en.zip"),
         ),
         Published(
             "paragram-300-sl999",
-            300,
-            "paragram_300_sl999.zip",
-            "paragram_300_sl999.txt",
-            "http://ttic.uchicago.edu/~wieting/",
+            dimension=300,
+            original="paragram_300_sl999.txt",
+            archive="paragram_300_sl999.zip",
+            page="John Wieting's page (ttic.uchicago.edu/~wieting)",
         ),
     )
 }

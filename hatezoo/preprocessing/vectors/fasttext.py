@@ -15,6 +15,7 @@ from hatezoo.preprocessing.vectors.word2vec import records
 
 _MAGIC = struct.pack("<i", 793712314)
 _SETTINGS = "<i20x5i12x"  # The training options that do not affect a vector are skipped.
+_ENTRY_BYTES = 9  # After each word of the dictionary come its count and its kind.
 _END_OF_SENTENCE = "</s>"
 
 
@@ -47,9 +48,12 @@ def read_fasttext(stream: IO[bytes], words: Sequence[str]) -> Found:
 
     wanted = {word.lower() for word in words}
     own_rows: dict[str, int] = {}
-    for row, (token, _) in enumerate(records(stream, entries, b"\0", 9)):
+    end = stream.tell() + entries * (1 + _ENTRY_BYTES)
+    for row, (token, _) in enumerate(records(stream, entries, b"\0", _ENTRY_BYTES)):
+        end += len(token)
         if row < known and decode(token).lower() in wanted:
             own_rows[decode(token)] = row
+    stream.seek(end)
     if pruned or (versioned and _unpack(stream, "<?")[0]):
         raise DamagedError("is a quantised fastText model, which cannot be read")
     height, width = _unpack(stream, "<2q")
@@ -68,9 +72,17 @@ def read_fasttext(stream: IO[bytes], words: Sequence[str]) -> Found:
         rows.extend(parts)
         owners.extend([owner] * len(parts))
 
-    start = stream.tell()
-    sums = np.zeros((len(distinct), width), dtype=np.float32)
-    # Rows are visited in file order, so that a compressed model is unpacked only once.
+    sums = _add_rows(stream, rows, owners, np.zeros((len(distinct), width), np.float32), height)
+    counts = np.bincount(owners, minlength=len(distinct)).tolist()
+    averaged = zip(distinct, sums, counts, strict=True)
+    return Found(width, {word: total / count for word, total, count in averaged if count})
+
+
+def _add_rows(
+    stream: IO[bytes], rows: Sequence[int], owners: Sequence[int], sums: Floats, height: int
+) -> Floats:
+    """Add each of the table's `rows` to its owner's sum, in file order: a zip is unpacked once."""
+    start, width = stream.tell(), sums.shape[1]
     previous, vector = -1, np.zeros(width, dtype=np.float32)
     for position in np.argsort(rows):
         if rows[position] != previous:
@@ -81,9 +93,7 @@ def read_fasttext(stream: IO[bytes], words: Sequence[str]) -> Found:
         _read_row(stream, start, height - 1, width)  # A cut file fails whichever words are asked.
     if not np.isfinite(sums).all():
         raise DamagedError("has a value that is not a finite number")
-    counts = np.bincount(owners, minlength=len(distinct)).tolist()
-    averaged = zip(distinct, sums, counts, strict=True)
-    return Found(width, {word: total / count for word, total, count in averaged if count})
+    return sums
 
 
 def _buckets(word: str, settings: _Settings) -> Iterator[int]:

@@ -3,26 +3,27 @@
 import hashlib
 import os
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from hatezoo.data.cache import is_offline
 from hatezoo.errors import HatezooError, StandInWarning, UnavailableError, unknown_choice
 from hatezoo.files import PathLike
-from hatezoo.preprocessing.vectors import stand_ins
 from hatezoo.preprocessing.vectors.catalogue import PUBLISHED
-from hatezoo.preprocessing.vectors.found import Floats, Found
+from hatezoo.preprocessing.vectors.found import Floats
+from hatezoo.preprocessing.vectors.stand_ins import MiniLM, Posts, Random, Trained
 from hatezoo.preprocessing.vectors.vector_file import VectorFile, stem
 
-Posts = Sequence[Sequence[str]]
+_Store = VectorFile | MiniLM | Trained | Random
 
 NAMES = (*PUBLISHED, "minilm", "trained", "random")
 _OOV_RULES = ("uniform", "zeros")
 
-# What "auto" has failed to get in this process, and so looks for only on disk from then on.
-_not_downloadable: set[str] = set()
+# What "auto" has failed to download in this process.
+_failed: set[str] = set()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +47,22 @@ class VectorSource:
     name: str
     stands_in_for: str | None
     fingerprint: str
-    _find: Callable[[Sequence[str], Posts, int], Found] = field(repr=False, compare=False)
+    _store: _Store = field(repr=False, compare=False)
 
     def embed(
         self, words: Sequence[str], *, posts: Posts = (), seed: int = 0, oov: str = "uniform"
     ) -> WordVectors:
         """Look up `words`. Only "trained" uses `posts`, the tokenised training texts."""
         words = _checked(words, oov)
-        dimension, vectors = self._find(words, posts, seed)
+        if isinstance(self._store, Trained):
+            dimension, vectors = self._store.learn(words, posts, seed)
+        else:
+            dimension, vectors = self._store.read(words)
         matrix = np.zeros((len(words), dimension), dtype=np.float32)
         for row, word in enumerate(words):
             if word in vectors:
                 matrix[row] = vectors[word]
-            elif oov == "uniform":
+            elif oov == "uniform" or isinstance(self._store, Random):
                 matrix[row] = _uniform(word, dimension, seed)
         return WordVectors(matrix, sum(word in vectors for word in words) / max(len(words), 1))
 
@@ -118,28 +122,26 @@ def _best_available(default: str, strict: bool) -> VectorSource:
 
 
 def _try_once(name: str, default: str) -> VectorSource:
+    """Look on disk every time, but wait for a failing download only once."""
+    if name in PUBLISHED and is_offline():
+        return _named(name, default)
     try:
-        return _named(name, default, download=name not in _not_downloadable)
+        return _named(name, default, download=name not in _failed)
     except UnavailableError:
-        _not_downloadable.add(name)
+        _failed.add(name)
         raise
 
 
 def _named(name: str, default: str, *, download: bool = True) -> VectorSource:
     dimension = PUBLISHED[default].dimension
-    if name == "trained":
-        return VectorSource(
-            name,
-            default,
-            f"trained-{dimension}",
-            lambda words, posts, seed: stand_ins.train(words, posts, dimension, seed),
-        )
-    if name == "random":
-        return VectorSource(name, default, f"random-{dimension}", lambda *_: Found(dimension, {}))
-    if name == "minilm":
-        return _stored(name, default, stand_ins.MiniLM.fetch(dimension, download=download))
-    source = _stored(name, default, PUBLISHED[name].fetch(download=download))
-    return replace(source, stands_in_for=None) if name == default else source
+    store: _Store
+    if name in PUBLISHED:
+        store = PUBLISHED[name].fetch(download=download)
+    elif name == "minilm":
+        store = MiniLM.fetch(dimension, download=download)
+    else:
+        store = Trained(dimension) if name == "trained" else Random(dimension)
+    return VectorSource(name, None if name == default else default, store.fingerprint(), store)
 
 
 def _user_file(requested: str, default: str) -> VectorSource:
@@ -147,20 +149,13 @@ def _user_file(requested: str, default: str) -> VectorSource:
     stems = PUBLISHED[default].stems
     file = VectorFile.at(path, prefer=stems)
     if file is not None:
-        return _stored(file.name, None if stem(file.name) in stems else default, file)
+        stands_in_for = None if stem(file.name) in stems else default
+        return VectorSource(path.name, stands_in_for, file.fingerprint(), file)
     if requested and os.path.exists(path):  # noqa: PTH110 (Path's raises for a long name)
         raise HatezooError(f"{requested} is not an ordinary file. Name a vector file.")
     if path.suffix or len(path.parts) > 1:
         raise HatezooError(f"There is no vector file {requested}. Check the path.")
     raise HatezooError(f"{unknown_choice('word vectors', requested, NAMES)} Or name a file.")
-
-
-def _stored(
-    name: str, stands_in_for: str | None, store: VectorFile | stand_ins.MiniLM
-) -> VectorSource:
-    return VectorSource(
-        name, stands_in_for, store.fingerprint(), lambda words, *_: store.read(words)
-    )
 
 
 def _checked(words: Sequence[str], oov: str) -> list[str]:

@@ -11,6 +11,8 @@ from hatezoo.errors import HatezooError, UnavailableError
 from hatezoo.preprocessing.vectors.found import Floats, Found
 from hatezoo.preprocessing.vectors.vector_file import content_digest
 
+Posts = Sequence[Sequence[str]]
+
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 # The papers' learning rates and initialisers suit values of about GloVe's size.
 STANDARD_DEVIATION = 0.45
@@ -27,8 +29,8 @@ class MiniLM:
 
     @classmethod
     def fetch(cls, dimension: int, *, download: bool = True) -> "MiniLM":
-        files = (_hub_file(name, download) for name in ("tokenizer.json", "model.safetensors"))
-        return cls(next(files), next(files), dimension)
+        tokenizer = _hub_file("tokenizer.json", download)
+        return cls(tokenizer, _hub_file("model.safetensors", download), dimension)
 
     def fingerprint(self) -> str:
         return f"{content_digest(self.weights)}-{self.dimension}"
@@ -51,21 +53,49 @@ class MiniLM:
         return Found(self.dimension, vectors)
 
 
-def train(words: Sequence[str], posts: Sequence[Sequence[str]], dimension: int, seed: int) -> Found:
-    """Skip-gram vectors from the training posts. A single worker makes them repeatable."""
-    from gensim.models import Word2Vec
+@dataclass(frozen=True)
+class Trained:
+    """Skip-gram vectors learnt from the training posts."""
 
-    if len(posts) == 0:
-        raise HatezooError("The 'trained' vectors need posts to learn from. Name another source.")
-    sentences = [list(post) for post in posts if len(post)]
-    if not sentences:
-        return Found(dimension, {})
-    trained = Word2Vec(
-        sentences, vector_size=dimension, sg=1, min_count=1, epochs=10, workers=1, seed=seed
-    ).wv
-    table = _rescale(trained.vectors - trained.vectors.mean(axis=0))
-    rows = trained.key_to_index
-    return Found(dimension, {word: table[rows[word]] for word in words if word in rows})
+    dimension: int
+
+    def fingerprint(self) -> str:
+        return f"trained-{self.dimension}"
+
+    def learn(self, words: Sequence[str], posts: Posts, seed: int) -> Found:
+        """A single worker makes the result the same in every process."""
+        if len(posts) == 0:
+            raise HatezooError("'trained' vectors need posts to learn from. Name another source.")
+        sentences = [list(post) for post in posts if len(post)]
+        if not sentences:
+            return Found(self.dimension, {})
+        from gensim.models import Word2Vec
+
+        learnt = Word2Vec(
+            sentences,
+            vector_size=self.dimension,
+            sg=1,
+            min_count=1,
+            epochs=10,
+            workers=1,
+            seed=seed,
+        ).wv
+        table = _rescale(learnt.vectors - learnt.vectors.mean(axis=0))
+        rows = learnt.key_to_index
+        return Found(self.dimension, {word: table[rows[word]] for word in words if word in rows})
+
+
+@dataclass(frozen=True)
+class Random:
+    """No vectors at all, so that every row is drawn at random."""
+
+    dimension: int
+
+    def fingerprint(self) -> str:
+        return f"random-{self.dimension}"
+
+    def read(self, words: Sequence[str]) -> Found:
+        return Found(self.dimension, {})
 
 
 @lru_cache(maxsize=1)

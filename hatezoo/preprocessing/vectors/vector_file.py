@@ -5,7 +5,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -71,11 +71,10 @@ class VectorFile:
             stream: Any = stack.enter_context(self.path.open("rb", buffering=_BUFFER_BYTES))
             if self.member:
                 archive = stack.enter_context(zipfile.ZipFile(stream))
-                stream = stack.enter_context(archive.open(self.member))
+                member: Any = stack.enter_context(archive.open(self.member))
+                stream = io.BufferedReader(member, _BUFFER_BYTES)  # Splits lines in C.
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
-            if not isinstance(stream, io.BufferedReader):
-                stream = io.BufferedReader(stream, _BUFFER_BYTES)  # Splits lines in C.
             yield stream
 
 
@@ -108,7 +107,10 @@ def _is_file(path: Path) -> bool:
 
 
 def _reader_for(stream: IO[bytes]) -> Reader:
-    head = stream.read(_HEAD_BYTES)
+    head = b""
+    with suppress(EOFError):  # The reader will say where a cut gzip ends.
+        while len(head) < _HEAD_BYTES and (more := stream.read(512)):
+            head += more
     stream.seek(0)
     if fasttext.is_fasttext(head):
         return fasttext.read_fasttext
@@ -116,7 +118,7 @@ def _reader_for(stream: IO[bytes]) -> Reader:
         return word2vec.read_binary
     if word2vec.is_text(head):
         return word2vec.read_text
-    raise DamagedError("does not have a word and its numbers on line 1" if head else "is empty")
+    raise DamagedError("does not have a word and its numbers on line 1")
 
 
 def _choose_member(path: Path, asked: str, prefer: Collection[str]) -> str:

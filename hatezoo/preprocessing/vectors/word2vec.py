@@ -71,20 +71,26 @@ def read_binary(stream: IO[bytes], words: Sequence[str]) -> Found:
     count, dimension = map(int, stream.readline().removeprefix(codecs.BOM_UTF8).split())
     wanted = {word.lower() for word in words}
     kept: dict[str, Floats] = {}
+    end = stream.tell() + count * (1 + 4 * dimension)
     for number, (token, values) in enumerate(records(stream, count, b" ", 4 * dimension), start=1):
+        end += len(token)
         word = decode(token.lstrip(b"\n"))
         if word.lower() in wanted and word not in kept:
             kept[word] = np.frombuffer(values, dtype="<f4")
             if not np.isfinite(kept[word]).all():
                 raise DamagedError(f"has a value that is not a finite number in word {number}")
     # Rows have no markers of their own, so a wrong dimension shows only in what is left over.
-    if stream.read(_BLOCK_BYTES).strip():
+    stream.read(_BLOCK_BYTES)
+    if stream.tell() > end + len(b"\r\n"):
         raise DamagedError(f"holds more than the {count:,} words of {dimension} values on line 1")
     return _serve(words, kept, dimension)
 
 
 def records(stream: IO[bytes], count: int, end: bytes, width: int) -> Iterator[tuple[bytes, bytes]]:
-    """Yield `count` pairs of a token closed by the byte `end` and the `width` bytes after it."""
+    """Yield `count` pairs of a token closed by the byte `end` and the `width` bytes after it.
+
+    The stream is read in blocks, and so is left somewhere past the last pair.
+    """
     block, start = b"", 0
     for number in range(1, count + 1):
         split = block.find(end, start)
@@ -101,7 +107,6 @@ def records(stream: IO[bytes], count: int, end: bytes, width: int) -> Iterator[t
             split = block.find(end)
         yield block[start:split], block[split + 1 : split + 1 + width]
         start = split + 1 + width
-    stream.seek(start - len(block), 1)
 
 
 def _serve(words: Sequence[str], kept: dict[str, Floats], dimension: int) -> Found:
