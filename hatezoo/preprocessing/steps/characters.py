@@ -10,8 +10,11 @@ from html.entities import html5
 # Stricter than html.unescape, which reads "this&nothing" as "this¬hing" and raises on a very
 # long number. Scraped text is often escaped more than once, hence the repeated "amp;".
 _ENTITY = re.compile(r"&(?:amp;)*+(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z0-9]{2,31};)?")
+# ftfy can take quadratic time, so it gets about 1,000 characters at once, cut at a space if any.
+_PASSAGE = re.compile(r".{1,1000}\Z|.{500,1000} |.{1000}", re.DOTALL)
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
-_DIGITS = re.compile(r"\d+")
+_NOT_PRINTABLE_ASCII = re.compile(r"[^ -~]")
+_DIGITS = re.compile(r"\d")
 _ELONGATION = re.compile(r"([^\d\s])\1\1+")
 
 _LETTER = r"[^\W\d_]"
@@ -37,7 +40,7 @@ def fix_mojibake(text: str) -> str:
         return text
     import ftfy
 
-    return ftfy.fix_encoding(text)
+    return "".join(map(ftfy.fix_encoding, _PASSAGE.findall(text)))
 
 
 def unescape_html(text: str) -> str:
@@ -67,8 +70,8 @@ def drop_punctuation(text: str) -> str:
 
 
 def drop_symbols(text: str) -> str:
-    """Turn emoji, other symbols and control characters into spaces; delete invisible ones."""
-    return "".join(map(_unless_symbol, text))
+    """Turn emoji, non-ASCII symbols and control characters into spaces; delete invisible ones."""
+    return _NOT_PRINTABLE_ASCII.sub(lambda found: _unless_symbol(found[0]), text)
 
 
 def squeeze_elongations(text: str) -> str:

@@ -8,7 +8,7 @@ from hatezoo.errors import HatezooError
 from hatezoo.preprocessing.steps.checks import checked_list, checked_table
 from hatezoo.preprocessing.steps.wordlists import CONTRACTIONS, SPELLINGS, STOP_WORDS
 
-_WORD = re.compile(r"\w+(?:['’]\w+)*")
+_WORD = re.compile(r"(\w++(?:['’]\w++)*+)")
 # Other marks typed for an apostrophe, and the "don ’ t" of text that was tokenized and rejoined.
 _ODD_APOSTROPHE = re.compile(
     r"[’‘ʼ´`](?<=\w.)(?=\w)| (?<=\w )['’] (?=(?:s|t|m|d|re|ve|ll|all)\b)", re.IGNORECASE
@@ -32,7 +32,14 @@ class ExpandContractions:
         self._endings = sorted(endings, key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
-        return _WORD.sub(lambda word: self._expand(word[0]), _ODD_APOSTROPHE.sub("'", text))
+        if not text.isascii() or "`" in text or " ' " in text:
+            text = _ODD_APOSTROPHE.sub("'", text)
+        pieces = _WORD.split(text)
+        pieces[1::2] = [
+            self._expand(word) if "'" in word or word.lower() in self.contractions else word
+            for word in pieces[1::2]
+        ]
+        return "".join(pieces)
 
     def _expand(self, word: str, endings_left: int = _MOST_ENDINGS) -> str:
         key = word.lower()
