@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,18 +54,15 @@ class VectorSource:
         self, words: Sequence[str], *, posts: Posts = (), seed: int = 0, oov: str = "uniform"
     ) -> WordVectors:
         """Look up `words`. Only "trained" uses `posts`, the tokenised training texts."""
-        words = _checked(words, oov)
-        if isinstance(self._store, Trained):
-            dimension, vectors = self._store.learn(words, posts, seed)
-        else:
-            dimension, vectors = self._store.read(words)
-        matrix = np.zeros((len(words), dimension), dtype=np.float32)
-        for row, word in enumerate(words):
-            if word in vectors:
-                matrix[row] = vectors[word]
-            elif oov == "uniform" or isinstance(self._store, Random):
-                matrix[row] = _uniform(word, dimension, seed)
-        return WordVectors(matrix, sum(word in vectors for word in words) / max(len(words), 1))
+        return _embed(self._store, _checked(words, oov), posts, seed, oov)
+
+
+class _Choice(NamedTuple):
+    """A source before its fingerprint, which costs a pass through the file."""
+
+    name: str
+    stands_in_for: str | None
+    store: _Store
 
 
 def load_vectors(
@@ -80,8 +78,8 @@ def load_vectors(
         oov: A missing word's row is "uniform" in [-0.25, 0.25], or "zeros".
     """
     words = _checked(words, oov)
-    chosen = choose_vectors(source, default="glove-twitter-100")
-    return chosen.embed(words, seed=seed, oov=oov).matrix
+    store = _choose(source, "glove-twitter-100", strict=False).store
+    return _embed(store, words, (), seed, oov).matrix
 
 
 def choose_vectors(requested: PathLike, *, default: str, strict: bool = False) -> VectorSource:
@@ -93,6 +91,11 @@ def choose_vectors(requested: PathLike, *, default: str, strict: bool = False) -
         default: The name of the paper's vectors. Stand-ins take its dimension.
         strict: "auto" raises `UnavailableError` rather than use a stand-in.
     """
+    name, stands_in_for, store = _choose(requested, default, strict)
+    return VectorSource(name, stands_in_for, store.fingerprint(), store)
+
+
+def _choose(requested: PathLike, default: str, strict: bool) -> _Choice:
     if default not in PUBLISHED:
         raise unknown_choice("default vectors", default, PUBLISHED)
     if requested == "auto":
@@ -102,7 +105,7 @@ def choose_vectors(requested: PathLike, *, default: str, strict: bool = False) -
     return _user_file(os.fspath(requested), default)
 
 
-def _best_available(default: str, strict: bool) -> VectorSource:
+def _best_available(default: str, strict: bool) -> _Choice:
     try:
         return _try_once(default, default)
     except UnavailableError as error:
@@ -116,12 +119,12 @@ def _best_available(default: str, strict: bool) -> VectorSource:
     warnings.warn(
         f"Using the stand-in {source.name!r}, word vectors {description}. {problem}",
         StandInWarning,
-        stacklevel=3,
+        stacklevel=4,
     )
     return source
 
 
-def _try_once(name: str, default: str) -> VectorSource:
+def _try_once(name: str, default: str) -> _Choice:
     """Look on disk every time, but wait for a failing download only once."""
     if name in PUBLISHED and is_offline():
         return _named(name, default)
@@ -132,7 +135,7 @@ def _try_once(name: str, default: str) -> VectorSource:
         raise
 
 
-def _named(name: str, default: str, *, download: bool = True) -> VectorSource:
+def _named(name: str, default: str, *, download: bool = True) -> _Choice:
     dimension = PUBLISHED[default].dimension
     store: _Store
     if name in PUBLISHED:
@@ -141,21 +144,32 @@ def _named(name: str, default: str, *, download: bool = True) -> VectorSource:
         store = MiniLM.fetch(dimension, download=download)
     else:
         store = Trained(dimension) if name == "trained" else Random(dimension)
-    return VectorSource(name, None if name == default else default, store.fingerprint(), store)
+    return _Choice(name, None if name == default else default, store)
 
 
-def _user_file(requested: str, default: str) -> VectorSource:
+def _user_file(requested: str, default: str) -> _Choice:
     path = Path(os.path.expanduser(requested))  # noqa: PTH111 (Path's raises for "~typo")
     stems = PUBLISHED[default].stems
     file = VectorFile.at(path, prefer=stems)
     if file is not None:
         stands_in_for = None if stem(file.name) in stems else default
-        return VectorSource(path.name, stands_in_for, file.fingerprint(), file)
+        return _Choice(path.name, stands_in_for, file)
     if requested and os.path.exists(path):  # noqa: PTH110 (Path's raises for a long name)
         raise HatezooError(f"{requested} is not an ordinary file. Name a vector file.")
     if path.suffix or len(path.parts) > 1:
         raise HatezooError(f"There is no vector file {requested}. Check the path.")
     raise HatezooError(f"{unknown_choice('word vectors', requested, NAMES)} Or name a file.")
+
+
+def _embed(store: _Store, words: list[str], posts: Posts, seed: int, oov: str) -> WordVectors:
+    found = store.learn(words, posts, seed) if isinstance(store, Trained) else store.read(words)
+    matrix = np.zeros((len(words), found.dimension), dtype=np.float32)
+    for row, word in enumerate(words):
+        if word in found.vectors:
+            matrix[row] = found.vectors[word]
+        elif oov == "uniform" or isinstance(store, Random):
+            matrix[row] = _uniform(word, found.dimension, seed)
+    return WordVectors(matrix, sum(word in found.vectors for word in words) / max(len(words), 1))
 
 
 def _checked(words: Sequence[str], oov: str) -> list[str]:
