@@ -4,6 +4,7 @@ import hashlib
 import os
 import tarfile
 import warnings
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -125,7 +126,7 @@ def _unpack_and_check(remote: RemoteFile, path: Path) -> bool:
                 found = [entry for entry in archive if Path(entry.name).name == remote.member]
                 member = archive.extractfile(found[0]) if found else None
                 content = member.read() if member else b""
-        except (tarfile.TarError, EOFError, OSError):
+        except (tarfile.TarError, zlib.error, EOFError, OSError):
             return False
         path.write_bytes(content)
     return remote.matches(path)
@@ -168,9 +169,8 @@ def _receipt(remote: RemoteFile, path: Path) -> Path:
 
 
 def _digest(path: Path, algorithm: str) -> str:
+    digest = hashlib.new("sha1" if algorithm == "git" else algorithm, usedforsecurity=False)
     if algorithm == "git":
-        digest = hashlib.sha1(b"blob %d\0" % path.stat().st_size, usedforsecurity=False)
-    else:
-        digest = hashlib.new(algorithm, usedforsecurity=False)
+        digest.update(b"blob %d\0" % path.stat().st_size)
     with path.open("rb") as file:
         return hashlib.file_digest(file, lambda: digest).hexdigest()

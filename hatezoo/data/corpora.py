@@ -56,6 +56,12 @@ class CorpusInfo:
         return self.locate() is not None
 
 
+def _find_founta() -> Path | None:
+    # A file of tweet ids may lie beside the one of texts.
+    suffixes = (".csv", ".tsv")
+    return find_supplied("founta", "text", suffixes) or find_supplied("founta", "", suffixes)
+
+
 CORPORA = {
     "davidson": CorpusInfo(
         title="Hate speech and offensive language on Twitter",
@@ -77,7 +83,7 @@ CORPORA = {
         citation="Founta et al. (2018). Large scale crowdsourcing and characterization of Twitter "
         "abusive behavior. ICWSM.",
         read=readers.founta,
-        locate=lambda: find_supplied("founta", "", (".csv", ".tsv")),
+        locate=_find_founta,
         how_to_obtain="Ask for the Zenodo record linked from "
         "https://github.com/ENCASEH2020/hatespeech-twitter and put its .csv file of texts under "
         "founta/ in HATEZOO_DATA or the cache.",

@@ -1,0 +1,192 @@
+import gzip
+import hashlib
+import io
+import socket
+import tarfile
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from hatezoo.data import cache, download
+from hatezoo.data.cache import RemoteFile, cache_dir, fetch, find_local, is_offline
+from hatezoo.errors import HatezooWarning, UnavailableError
+
+BODY = b"hello\n"
+SHA256 = "5891b5b522d5df086d0ff0b110fbd9d21bb4fc7163af34d08286a2e846f6be03"
+MD5 = "md5:b1946ac92492d2347c6235b4d2611184"
+GIT = "git:ce013625030ba8dba906f756967f9e9ca394464a"  # From `git hash-object`.
+
+
+def reply(body=BODY, status=200, headers=None):
+    return status, {"Content-Length": len(body)} if headers is None else headers, body
+
+
+CUT = reply(b"hel", headers={"Content-Length": 6})
+
+
+class Scripted(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests += 1
+        status, headers, body = self.server.replies.pop(0)
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def server(folders, monkeypatch):
+    """A loopback server that gives its `replies` in turn, and its one `remote` file."""
+    monkeypatch.delenv("HATEZOO_OFFLINE")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "PAUSES", (0, 0))
+    with HTTPServer(("127.0.0.1", 0), Scripted) as http:
+        http.replies, http.requests = [], 0
+        http.remote = RemoteFile("toy/a.txt", f"http://127.0.0.1:{http.server_port}/a", SHA256)
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        yield http
+        http.shutdown()
+
+
+def files_under(folder):
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def test_a_file_is_downloaded_once_and_quietly(server, capsys):
+    server.replies = [reply()]
+    assert fetch(server.remote) == fetch(server.remote) == cache_dir() / "toy/a.txt"
+    assert [path.read_bytes() for path in files_under(cache_dir())] == [BODY]
+    assert server.requests == 1
+    assert capsys.readouterr() == ("", "Downloading toy/a.txt\n")
+
+
+def test_a_compressed_transfer_is_decoded(server):
+    content = BODY * 1000
+    packed = gzip.compress(content)
+    headers = {"Content-Encoding": "gzip", "Content-Length": len(packed)}
+    server.replies = [reply(packed, headers=headers)]
+    remote = replace(server.remote, sha256=hashlib.sha256(content).hexdigest())
+    assert fetch(remote).read_bytes() == content
+
+
+@pytest.mark.parametrize("fault", [CUT, reply(b"hullo\n"), reply(status=503)])
+def test_a_passing_fault_is_retried(server, fault):
+    server.replies = [fault, fault, reply()]
+    assert fetch(server.remote).read_bytes() == BODY
+
+
+@pytest.mark.parametrize(
+    ("fault", "changes", "reason", "requests"),
+    [
+        (CUT, {}, "broke off", 3),
+        (CUT, {"sha256": None}, "broke off", 3),
+        (reply(b"hel", headers={}), {"sha256": None, "size": 6}, "not the published", 3),
+        (reply(b"hullo\n"), {}, "not the published", 3),
+        (reply(b"no archive"), {"member": "a.txt"}, "not the published", 3),
+        (reply(status=404), {}, "answered 404", 1),
+    ],
+)
+def test_a_failed_download_leaves_nothing(server, fault, changes, reason, requests):
+    server.replies = [fault] * 3
+    with pytest.raises(UnavailableError, match=reason):
+        fetch(replace(server.remote, **changes))
+    assert server.requests == requests
+    assert files_under(cache_dir()) == []
+
+
+def test_an_unreachable_server_is_tried_once(server, capsys):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/a"
+        with pytest.raises(UnavailableError, match="cannot be reached"):
+            fetch(replace(server.remote, url=url))
+    assert "again" not in capsys.readouterr().err
+
+
+def test_offline_says_how_to_supply_the_file(server, monkeypatch):
+    monkeypatch.setenv("HATEZOO_OFFLINE", "1")
+    with pytest.raises(UnavailableError) as error:
+        fetch(server.remote)
+    assert f"Save {server.remote.url} as {cache_dir() / 'toy/a.txt'}" in str(error.value)
+    assert server.requests == 0
+
+
+def test_a_cache_that_cannot_be_made_is_named(server, put):
+    put(cache_dir(), "a file in the folder's place")
+    with pytest.raises(UnavailableError, match="Cannot write"):
+        fetch(server.remote)
+
+
+def test_only_the_member_of_an_archive_is_kept(server):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for name, content in [("gold/b.txt", b"other"), ("gold/a.txt", BODY)]:
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    server.replies = [reply(packed.getvalue())]
+    path = fetch(replace(server.remote, member="a.txt"))
+    assert path.read_bytes() == BODY
+    assert files_under(cache_dir()) == [path]
+
+
+@pytest.mark.parametrize("digest", [MD5, GIT])
+@pytest.mark.parametrize("sha256", [None, "0" * 64])
+def test_one_accepted_digest_is_enough(tmp_path, put, sha256, digest):
+    remote = RemoteFile("a", "", sha256, digests=(digest,))
+    assert remote.matches(put(tmp_path / "a", BODY))
+    assert not remote.matches(put(tmp_path / "a", b"hullo\n"))
+
+
+def test_the_data_folder_comes_first(server, folders, put):
+    assert find_local("toy/a.txt") is None
+    own, _ = (put(folder / "toy/a.txt", BODY) for folder in folders)
+    assert fetch(server.remote) == find_local("toy/a.txt") == own
+
+
+def test_a_damaged_copy_in_the_data_folder_is_left_alone(server, folders, put):
+    own = put(folders[0] / "toy/a.txt", b"hel")
+    server.replies = [reply()]
+    with pytest.warns(HatezooWarning, match="not the published file"):
+        assert fetch(server.remote).read_bytes() == BODY
+    assert own.read_bytes() == b"hel"
+
+
+def test_a_damaged_copy_in_the_cache_is_replaced_only_by_a_true_one(server, put):
+    cached = put(cache_dir() / "toy/a.txt", b"hel")
+    server.replies = [reply(status=404), reply()]
+    with pytest.raises(UnavailableError, match="cut or altered"):
+        fetch(server.remote)
+    assert cached.read_bytes() == b"hel"
+    assert fetch(server.remote).read_bytes() == BODY
+
+
+def test_a_large_file_is_hashed_again_only_when_it_changes(folders, put, monkeypatch):
+    hashed, digest = [], cache._digest
+    monkeypatch.setattr(cache, "LARGE_FILE", 1)
+    monkeypatch.setattr(cache, "_digest", lambda *args: hashed.append(args) or digest(*args))
+    own, remote = put(folders[0] / "a", BODY), RemoteFile("a", "", SHA256)
+    assert fetch(remote) == fetch(remote) == own
+    assert len(hashed) == 1
+    assert files_under(folders[0]) == [own]
+    own.write_bytes(b"hel")
+    with pytest.raises(UnavailableError, match="cut or altered"):
+        fetch(remote)
+
+
+@pytest.mark.parametrize(("value", "offline"), [("1", 1), ("True", 1), ("0", 0), ("", 0)])
+def test_is_offline(monkeypatch, value, offline):
+    monkeypatch.setenv("HATEZOO_OFFLINE", value)
+    assert is_offline() == offline
+
+
+def test_the_default_cache_is_the_users(monkeypatch):
+    monkeypatch.delenv("HATEZOO_CACHE")
+    assert cache_dir().is_absolute()
+    assert "hatezoo" in cache_dir().parts
