@@ -49,10 +49,11 @@ class Layout:
         """Whether this is more than posts that happen to contain commas."""
         if len(self.header) < 2 or not self.is_regular:
             return False
+        starts_tightly = self.header_index == 0 and not self.padded
         if self.names_the_text:
-            return bool(self.body) or self.header_index == 0
+            return starts_tightly or bool(self.body)
         has_names = all(_COLUMN_NAME.fullmatch(cell) for cell in self.header)
-        return has_names and not self.padded and self.header_index == 0 and bool(self.body)
+        return starts_tightly and has_names and (bool(self.body) or len(set(self.header)) > 2)
 
 
 def guess_layout(head: str, text: Wanted) -> Layout | None:
@@ -69,7 +70,7 @@ def guess_layout(head: str, text: Wanted) -> Layout | None:
 
 
 def read_delimited(content: Text, layout: Layout, text: Wanted) -> Records:
-    rows = _split_rows(content.name, split_lines(content.chunks), layout)
+    rows = _rejoined(_split_rows(content.name, split_lines(content.chunks), layout), layout)
     return below_header(content.name, rows, layout.sample, layout.header_index, text)
 
 
@@ -102,8 +103,23 @@ def _plausibility(layout: Layout) -> tuple[bool, bool, int]:
     return layout.names_the_text, fits, len(layout.header)
 
 
-def _split_rows(name: str, lines: Iterable[str], layout: Layout) -> Iterator[list[str]]:
-    """Every row as a spreadsheet counts them: an empty line is one, a quoted line break is not."""
+def _rejoined(rows: Iterable[tuple[list[str], str]], layout: Layout) -> Iterator[list[str]]:
+    """Mend rows cut short by a CR in a post, which writers that end lines in LF leave unquoted."""
+    ends_in_lf = False
+    start: list[str] = []
+    for index, (cells, line_end) in enumerate(rows):
+        if index == layout.header_index:
+            ends_in_lf = line_end == "\n"
+        if start:
+            cells = [*start[:-1], f"{start[-1]}\r{''.join(cells[:1])}", *cells[1:]]
+        is_cut = ends_in_lf and line_end == "\r" and len(cells) < len(layout.header)
+        start = cells if is_cut and filled(cells) and len(cells[-1]) <= MAX_POST_LENGTH else []
+        yield [] if start else cells  # an empty row keeps the count that a spreadsheet shows
+    yield start
+
+
+def _split_rows(name: str, lines: Iterable[str], layout: Layout) -> Iterator[tuple[list[str], str]]:
+    """The cells and last character of each row. An empty line is a row; a quoted break is not."""
     row_lines: list[str] = []
     row_length = 0
 
@@ -135,7 +151,7 @@ def _split_rows(name: str, lines: Iterable[str], layout: Layout) -> Iterator[lis
             fits = len(cells) == len(layout.header) or number <= layout.header_index
             if row_lines[1:] or not fits or any(cell.count('"') % 2 for cell in cells):
                 raise row_error(name, number, _quote_problem(row_lines)) from error
-        yield cells
+        yield cells, row_lines[-1][-1]
 
 
 def _quote_problem(row_lines: list[str]) -> str:

@@ -14,7 +14,12 @@ from hatezoo.errors import HatezooError
 
 # Narrow enough that a first post such as "[deleted]" or "{hugs}" is not taken for JSON.
 _JSON_START = re.compile(
-    r'\s*(?:\[\s*)?\{\s*(?:"[^"]*"\s*:|$)|\s*\[\s*(?:"[^\n]*"\s*[,\]]|\]?\s*$)'
+    r"""\s* (?: (?:```|//) [^\r\n]* [\r\n] \s* )?    # a remark, for the parser to report
+    (?: (?:\[\s*)? \{ \s* (?: "[^"]*" \s* : | $ )  # an object, alone or in an array
+      | \[ \s* (?: "[^\n]*" \s* [,\]] | \]? $ )    # an array of strings, or of nothing yet
+      | (?:\[\s*)? [\[{] [\r\n]+ \s* "             # either, indented and cut anywhere
+    )""",
+    re.VERBOSE,
 )
 _SPACE = re.compile(r"[ \t\r\n]*")
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -125,7 +130,9 @@ class _Scanner:
                 # No token spans lines, so more text can mend only a fault in the last line.
                 if _LINE_END.search(self._buffer, error.pos) or not self._read_more():
                     cause = error.msg.removesuffix(" at").removesuffix(" starting")
-                    raise UnreadableError(f"it is not valid JSON ({cause}). Mend it.") from error
+                    place = self._buffer[error.pos : error.pos + 12].strip()
+                    problem = f"{cause} at {place!r}" if place else "it ends too soon"
+                    raise UnreadableError(f"it is not valid JSON ({problem}). Mend it.") from error
             except (RecursionError, ValueError) as error:
                 problem = "it is nested too deeply, or has a huge number. Remove that value."
                 raise UnreadableError(problem) from error

@@ -47,6 +47,7 @@ def read_labelled(
     texts: list[str] = []
     labels: list[str] = []
     unlabelled: list[int] = []
+    first_rows: dict[str, int] = {}
     with open_table(
         source,
         text_column=text_column,
@@ -64,6 +65,7 @@ def read_labelled(
                 raise row_error(table.name, row.number, problem)
             texts.append(row.text)
             labels.append(_tidy(as_text(value)))
+            first_rows.setdefault(labels[-1], row.number)
             if not labels[-1]:
                 unlabelled.append(row.number)
 
@@ -75,7 +77,14 @@ def read_labelled(
     if not texts:
         raise HatezooError(f"{table.name} has no rows below its header. Add labelled posts.")
     spelling = _usual_spellings(Counter(labels))
-    return LabelledPosts(texts, [spelling[label] for label in labels])
+    labels = [spelling[label] for label in labels]
+    # A row of totals or units under numeric labels would otherwise become a class.
+    with_text = {label for label, text in zip(labels, texts, strict=True) if text.strip()}
+    for label, number in first_rows.items():
+        if spelling[label] not in with_text:
+            problem = f"no row with the label {label!r} has any text. Fill in or remove such rows."
+            raise row_error(table.name, number, problem)
+    return LabelledPosts(texts, labels)
 
 
 def _tidy(label: str) -> str:

@@ -19,7 +19,7 @@ from hatezoo.data.tables.columns import (
     wanted_label,
     wanted_text,
 )
-from hatezoo.data.tables.delimited import guess_layout, read_delimited, read_lines
+from hatezoo.data.tables.delimited import Layout, guess_layout, read_delimited, read_lines
 from hatezoo.data.tables.json_rows import looks_like_json, read_json
 from hatezoo.data.tables.parquet import read_parquet
 from hatezoo.data.tables.source import Source, UnreadableError, display_name, row_error
@@ -171,12 +171,25 @@ def _read(
             layout = guess_layout(content.head, text)
     if layout is None:
         return read_lines(content)
-    # In a .txt file a first line such as "comment" is a post, unless it is named as the column.
-    headed = layout.names_the_text and layout.header_index == 0 and len(layout.header) == 1
-    headed = headed and (source.suffix != ".txt" or text.given is not None)
-    if expected or headed or layout.is_surely_a_table or not text.matches("text"):
+    if expected or not text.matches("text") or _heads_one_column(layout, source, text):
         return read_delimited(content, layout, text)
-    return read_lines(content)
+    if not layout.is_surely_a_table:
+        return read_lines(content)
+    try:
+        text.find(layout.header, source.name)
+    except HatezooError as error:
+        raise HatezooError(f"{error} If each line is a post, use --input-format lines.") from None
+    return read_delimited(content, layout, text)
+
+
+def _heads_one_column(layout: Layout, source: Source, text: Wanted) -> bool:
+    """Whether a first line such as "comment" is a header, though it could be a post."""
+    if not layout.names_the_text or len(layout.header) > 1:
+        return False
+    if text.given is not None:
+        return True
+    has_rows = bool(layout.body) or layout.header == ["text"]
+    return source.suffix != ".txt" and layout.header_index == 0 and has_rows
 
 
 def _batches_as_they_arrive(rows: Iterator[Row], size: int) -> Iterator[list[Row]]:

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 
 from hatezoo.data.tables.source import CHUNK_SIZE, Source, UnreadableError
@@ -95,8 +96,11 @@ def _decode(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
             except UnicodeError:
                 # Hand over all that comes before the fault, so that the right row is named.
                 decoder.setstate(state)
-                for position in range(len(chunk)):
-                    yield decoder.decode(chunk[position : position + 1])
+                sound: list[str] = []
+                with suppress(UnicodeError):
+                    sound.extend(decoder.decode(bytes([byte])) for byte in chunk)
+                yield "".join(sound)
+                raise
         yield decoder.decode(b"", final=True)
     except UnicodeError as error:
         label = encoding.removesuffix("-sig")
