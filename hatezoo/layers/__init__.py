@@ -1,1 +1,1 @@
-"""layers."""
+"""Layers that more than one paper uses."""

@@ -1,0 +1,14 @@
+"""BiCapsHate's entry in the zoo."""
+
+from hatezoo.bicaps.config import BiCapsConfig
+from hatezoo.bicaps.featurizer import BiCapsFeaturizer
+from hatezoo.recipe import Recipe
+
+RECIPE = Recipe(
+    name="bicaps",
+    summary="BiCapsHate: a BiLSTM, capsules, attention and 26 features (Kamal et al., 2023)",
+    config=BiCapsConfig(),
+    featurizer=BiCapsFeaturizer,
+    model_module="hatezoo.bicaps.model",
+    practical={"epochs": 30, "batch_size": 32},
+)

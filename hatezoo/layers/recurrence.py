@@ -1,0 +1,192 @@
+"""The LSTM recurrence over packed rows, with its backward pass written by hand.
+
+Each gate has its own matrices, so nothing is sliced inside the loop, and the weights' gradients
+are one product over all steps instead of one per step.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+
+class Gate(NamedTuple):
+    """A gate's activation, and its gradient as a function of the activation's output."""
+
+    forward: Callable[[tf.Tensor], tf.Tensor]
+    backward: Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
+
+
+SIGMOID = Gate(tf.sigmoid, lambda y, dy: tf.raw_ops.SigmoidGrad(y=y, dy=dy))
+CLIP = Gate(
+    lambda x: tf.raw_ops.ClipByValue(t=x, clip_value_min=0.0, clip_value_max=1.0),
+    # Relu6Grad passes the gradient where 0 < features < 6, in one pass over memory.
+    lambda y, dy: tf.raw_ops.Relu6Grad(gradients=dy, features=6.0 * y),
+)
+
+
+class _Step(NamedTuple):
+    """What the backward pass needs to remember of one step."""
+
+    h_before: Any
+    c_before: Any
+    i: Any
+    f: Any
+    g: Any
+    o: Any
+    tanh_c: Any
+
+
+class Recurrence:
+    """One batch's run through an LSTM.
+
+    Args:
+        sizes: How many posts each step computes; it never falls.
+        input_rows: For each packed row, its row in the projected inputs.
+        gate: The activation of the gates i, f and o.
+        from_pilot: Whether a post joins with the first post's state, or with zeros.
+    """
+
+    def __init__(
+        self, sizes: tf.Tensor, input_rows: tf.Tensor, gate: Gate, *, from_pilot: bool
+    ) -> None:
+        self.sizes = sizes
+        self.input_rows = input_rows
+        self.gate = gate
+        self.from_pilot = from_pilot
+        self.steps = tf.size(sizes)
+        self.offsets = tf.cumsum(sizes, exclusive=True)
+        self.sizes_before = tf.concat([[1], sizes], 0)
+
+    def __call__(
+        self, projected: Sequence[tf.Tensor], kernels: Sequence[tf.Tensor], *, training: bool
+    ) -> tf.Tensor:
+        """A row of zeros, then every packed row's state, from each gate's inputs and kernel."""
+
+        @tf.custom_gradient
+        def run(*tensors: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
+            inputs, weights = tensors[:4], tensors[4:]
+            states, tape = self._forward(inputs, weights, record=training)
+
+            def gradient(d_states: tf.Tensor) -> list[tf.Tensor]:
+                # Outside training a gradient is rare, so it pays for a second forward pass.
+                recorded = tape or self._forward(inputs, weights, record=True)[1]
+                return self._backward(tf.convert_to_tensor(d_states), recorded, inputs, weights)
+
+            return states, gradient
+
+        return run(*projected, *kernels)
+
+    def _forward(
+        self, projected: Sequence[tf.Tensor], kernels: Sequence[tf.Tensor], *, record: bool
+    ) -> tuple[tf.Tensor, list[tf.TensorArray]]:
+        units = kernels[0].shape[0]
+
+        def step(t: tf.Tensor, h: tf.Tensor, c: tf.Tensor, states: Any, tape: Any) -> Any:
+            h_before, c_before = self._join(t, h, c)
+            rows = self._of_step(t, self.input_rows)
+            i, f, g, o = (
+                tf.gather(inputs, rows) + tf.matmul(h_before, kernel)
+                for inputs, kernel in zip(projected, kernels, strict=True)
+            )
+            i, f, o = map(self.gate.forward, (i, f, o))
+            g = tf.tanh(g)
+            c = f * c_before + i * g
+            tanh_c = tf.tanh(c)
+            h = o * tanh_c
+            if record:
+                tape = _write(tape, t, _Step(h_before, c_before, i, f, g, o, tanh_c))
+            return t + 1, h, c, states.write(t + 1, h), tape
+
+        zero = tf.zeros([1, units])
+        states = _row_list(self.steps + 1, units).write(0, zero)
+        tape = [_row_list(self.steps, units) for _ in _Step._fields] if record else []
+        states, tape = _loop(lambda t, *_: t < self.steps, step, 0, zero, states, tape)
+        return states.concat(), tape
+
+    def _backward(
+        self,
+        d_states: tf.Tensor,
+        tape: list[tf.TensorArray],
+        projected: Sequence[tf.Tensor],
+        kernels: Sequence[tf.Tensor],
+    ) -> list[tf.Tensor]:
+        units = kernels[0].shape[0]
+        transposed = [tf.transpose(kernel) for kernel in kernels]
+        d_packed = d_states[1:]
+
+        def step(t: tf.Tensor, dh: tf.Tensor, dc: tf.Tensor, d_gates: Any) -> Any:
+            was = _Step(*(values.read(t) for values in tape))
+            dh += self._of_step(t, d_packed)
+            dc += tf.raw_ops.TanhGrad(y=was.tanh_c, dy=dh * was.o)
+            d_step = (
+                self.gate.backward(was.i, dc * was.g),
+                self.gate.backward(was.f, dc * was.c_before),
+                tf.raw_ops.TanhGrad(y=was.g, dy=dc * was.i),
+                self.gate.backward(was.o, dh * was.tanh_c),
+            )
+            dh = tf.add_n(list(map(tf.matmul, d_step, transposed)))
+            return t - 1, *self._unjoin(t, dh, dc * was.f), _write(d_gates, t, d_step)
+
+        zeros = tf.zeros([self.sizes_before[-1], units])
+        d_gates = [_row_list(self.steps, units) for _ in kernels]
+        (d_gates,) = _loop(lambda t, *_: t >= 0, step, self.steps - 1, zeros, d_gates)
+        d_rows = [_concat(values, units) for values in d_gates]
+        h_before = _concat(_Step(*tape).h_before, units)
+        input_count = tf.shape(projected[0])[0]
+        return [
+            *(tf.math.unsorted_segment_sum(d, self.input_rows, input_count) for d in d_rows),
+            *(tf.matmul(h_before, d, transpose_a=True) for d in d_rows),
+        ]
+
+    def _of_step(self, t: tf.Tensor, packed: tf.Tensor) -> tf.Tensor:
+        start = self.offsets[t]
+        return packed[start : start + self.sizes[t]]
+
+    def _join(self, t: tf.Tensor, *states: tf.Tensor) -> list[tf.Tensor]:
+        """Add a row for each post that starts at step `t`."""
+        if self.from_pilot:
+            parents = self._parents(t)
+            return [tf.gather(state, parents) for state in states]
+        padding = [[0, self.sizes[t] - self.sizes_before[t]], [0, 0]]
+        return [tf.pad(state, padding) for state in states]
+
+    def _unjoin(self, t: tf.Tensor, *gradients: tf.Tensor) -> list[tf.Tensor]:
+        """The gradient of `_join`."""
+        size = self.sizes_before[t]
+        if self.from_pilot:
+            parents = self._parents(t)
+            return [tf.math.unsorted_segment_sum(d, parents, size) for d in gradients]
+        return [d[:size] for d in gradients]
+
+    def _parents(self, t: tf.Tensor) -> tf.Tensor:
+        posts = tf.range(self.sizes[t])
+        return tf.where(posts < self.sizes_before[t], posts, 0)
+
+
+def _loop(
+    condition: Callable[..., Any], step: Callable[..., Any], t: Any, state: tf.Tensor, *lists: Any
+) -> Any:
+    """Run `step(t, h, c, *lists)` while the states change in height, and return the lists."""
+    any_height = tf.TensorShape([None, state.shape[1]])
+    free = tf.nest.map_structure(lambda _: None, lists)
+    return tf.while_loop(
+        condition,
+        step,
+        (t, state, state, *lists),
+        shape_invariants=(tf.TensorShape([]), any_height, any_height, *free),
+    )[3:]
+
+
+def _row_list(size: tf.Tensor, units: int) -> tf.TensorArray:
+    return tf.TensorArray(
+        tf.float32, size, clear_after_read=False, infer_shape=False, element_shape=[None, units]
+    )
+
+
+def _write(lists: Any, t: tf.Tensor, values: Sequence[tf.Tensor]) -> list[tf.TensorArray]:
+    return [items.write(t, value) for items, value in zip(lists, values, strict=True)]
+
+
+def _concat(items: tf.TensorArray, units: int) -> tf.Tensor:
+    return tf.reshape(items.concat(), [-1, units])

@@ -1,0 +1,18 @@
+"""Every model of the zoo, by name."""
+
+from hatezoo.bicaps.recipe import RECIPE as BICAPS
+from hatezoo.errors import unknown_choice
+from hatezoo.recipe import Recipe
+
+RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in [BICAPS]}
+
+ALIASES = {"bicapshate": "bicaps"}
+
+
+def get_recipe(name: str) -> Recipe:
+    """The recipe with this name or alias, in any case."""
+    key = str(name).strip().lower()
+    recipe = RECIPES.get(ALIASES.get(key, key))
+    if recipe is None:
+        raise unknown_choice("model", name, RECIPES)
+    return recipe

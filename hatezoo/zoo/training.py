@@ -1,0 +1,34 @@
+"""The start of every training run: a fitted featurizer and a seeded, untrained network."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hatezoo.recipe import Config, Fitted, Recipe
+
+if TYPE_CHECKING:
+    import keras
+
+
+def assemble(
+    recipe: Recipe, config: Config, texts: Sequence[str], seed: int
+) -> tuple[Fitted, "keras.Model"]:
+    """Fit the featurizer on the training `texts`, and build the network that suits it.
+
+    The seed also fixes the shuffling and dropout of the `fit` that follows.
+    """
+    fitted = recipe.featurizer.fit(config, texts, seed)
+
+    import keras
+
+    keras.utils.set_random_seed(seed)
+    return fitted, recipe.build_model(fitted.config, **fitted.tables)
+
+
+def class_probabilities(outputs: np.ndarray) -> np.ndarray:
+    """A column per class, summing to 1, from a network's single sigmoid or several outputs."""
+    outputs = np.asarray(outputs, dtype=np.float64)
+    if outputs.shape[1] == 1:
+        return np.hstack([1 - outputs, outputs])
+    return outputs / outputs.sum(axis=1, keepdims=True)
