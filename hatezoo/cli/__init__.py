@@ -1,1 +1,111 @@
-"""cli."""
+"""The `hatezoo` command: how it starts, how it reports trouble and how it ends."""
+
+import errno
+import io
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NoReturn
+
+import typer
+
+from hatezoo.cli.app import app
+from hatezoo.cli.log_filter import quiet_libraries
+from hatezoo.console import note
+from hatezoo.errors import HatezooError
+
+__all__ = ["main"]
+
+_FAILURE, _MISTAKE = 1, 2
+# A shell's statuses for a process ended by SIGINT, SIGPIPE and SIGTERM.
+_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run a command, by default the one in `sys.argv`, and exit with its status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with quiet_libraries(), _warnings_as_lines(), _unwinding_on_sigterm():
+        sys.exit(_run(list(sys.argv[1:] if arguments is None else arguments)))
+
+
+def _run(arguments: list[str]) -> int:
+    command = typer.main.get_command(app)
+    try:
+        try:
+            with command.make_context("hatezoo", arguments or ["--help"]) as context:
+                command.invoke(context)
+        finally:
+            _flush_results()
+    except typer.Exit as stop:
+        return stop.exit_code
+    except typer.TyperException as error:
+        usage = getattr(error, "ctx", None)
+        problem = error.format_message().strip()
+        stop_mark = "" if problem.endswith((".", "?", ".)", "?)")) else "."
+        name = usage.command_path if usage else "hatezoo"
+        return _fail(f"{' '.join(problem.split())}{stop_mark} See '{name} --help'.", _MISTAKE)
+    except HatezooError as error:
+        return _fail(str(error), _MISTAKE)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return _PIPE_CLOSED
+    except MemoryError:
+        return _fail(
+            "Out of memory. Use fewer posts, a smaller batch or a smaller model.", _FAILURE
+        )
+    except OSError as error:
+        return _fail(_describe(error), _FAILURE)
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    note(f"error: {message}")
+    return status
+
+
+def _describe(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Free some space, or write to another disk."
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}."
+
+
+def _flush_results() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try again as it exits, and print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
+@contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    shown: set[str] = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            note(f"warning: {message}")
+
+    with warnings.catch_warnings():
+        if not sys.warnoptions:
+            warnings.filterwarnings("ignore", module=r"(tensorflow|keras|tf2onnx)\b")
+        warnings.showwarning = show
+        yield
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """Turn SIGTERM into an exception, so that half-written files are removed on the way out."""
+    previous = signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

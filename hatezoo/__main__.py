@@ -1,0 +1,6 @@
+"""`python -m hatezoo`."""
+
+from hatezoo.cli import main
+
+if __name__ == "__main__":
+    main()

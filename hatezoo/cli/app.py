@@ -1,0 +1,34 @@
+"""The list of commands. Each imports what it needs when it runs, so that `--help` is quick."""
+
+from typing import Annotated
+
+import typer
+
+from hatezoo.cli.datasets import datasets
+from hatezoo.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hatezoo {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def hatezoo(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Train, score and evaluate hate-speech detectors from the literature."""
+
+
+for command in (datasets,):
+    app.command()(command)

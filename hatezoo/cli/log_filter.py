@@ -1,0 +1,74 @@
+"""Keeping TensorFlow's chatter off standard error, while its real errors get through.
+
+Its C++ code writes straight to file descriptor 2, partly before it reads any setting. That
+descriptor is therefore piped through this file, run as a script. Being a process of its own, the
+filter still delivers the last words of a crash. Python's `sys.stderr` bypasses it.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+_CHATTER = re.compile(
+    rb"WARNING: All log messages before absl::InitializeLog"
+    rb"|(?:[IW]\d{4} [\d:.]+ +\d+|[\d-]{10} [\d:.]+: [IW]) \S+:\d+\] "
+    # That a laptop has no GPU is logged as an error.
+    rb"|(?:E\d{4} [\d:.]+ +\d+|[\d-]{10} [\d:.]+: E) \S+:\d+\] "
+    rb".*(?:failed call to cuInit|Unable to register cu\w+ factory)"
+)
+
+
+@contextmanager
+def quiet_libraries() -> Iterator[None]:
+    """Drop libraries' logs below the level of errors, unless TF_CPP_MIN_LOG_LEVEL=0 wants them."""
+    import logging
+
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2") == "0":
+        yield
+        return
+    logging.disable(logging.WARNING)
+    try:
+        with _filtered_descriptor():
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+@contextmanager
+def _filtered_descriptor() -> Iterator[None]:
+    import subprocess
+
+    original = sys.stderr
+    if original is None or original is not sys.__stderr__:  # closed, or captured by a caller
+        yield
+        return
+    reading, writing = os.pipe()
+    # In a session of its own, so that Ctrl-C leaves it to finish.
+    process = subprocess.Popen(
+        [sys.executable, "-I", "-S", __file__],
+        stdin=reading,
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    direct = os.dup(2)
+    os.dup2(writing, 2)
+    os.close(reading)
+    os.close(writing)
+    # Never closed: log handlers made meanwhile keep hold of it.
+    sys.stderr = os.fdopen(direct, "w", 1, "utf-8", "backslashreplace", closefd=False)
+    try:
+        yield
+    finally:
+        os.dup2(direct, 2)
+        sys.stderr = original
+        with suppress(subprocess.TimeoutExpired):  # a child process may still hold the pipe
+            process.wait(timeout=1)
+
+
+if __name__ == "__main__":
+    for line in sys.stdin.buffer:
+        if not _CHATTER.match(line):
+            with suppress(OSError):
+                os.write(2, line)

@@ -1,0 +1,1 @@
+"""Scores, their uncertainty and their pictures: functions of labels and predictions."""

@@ -1,0 +1,173 @@
+"""Precision, recall, F1 and AUC, for each class and averaged."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hatezoo.errors import HatezooError
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """One class against the rest. None marks a score that these posts leave undefined.
+
+    Attributes:
+        precision: None if the class is never predicted.
+        recall: None if no post has the class.
+        f1: None if both are.
+        support: How many posts have the class.
+        auc: None if no post, or every post, has the class.
+    """
+
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    support: int
+    auc: float | None
+
+
+@dataclass(frozen=True)
+class AverageScores:
+    """A mean over the classes that are among the labels or the predictions.
+
+    An undefined precision or recall counts as 0, as in scikit-learn, so that a model gains
+    nothing by never predicting a class. AUC is averaged over the classes that have one.
+    """
+
+    precision: float
+    recall: float
+    f1: float
+    auc: float | None
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """How well predictions match labels. `confusion[i][j]` counts class i predicted as j."""
+
+    classes: list[str]
+    support: int
+    accuracy: float
+    per_class: dict[str, ClassScores]
+    macro: AverageScores
+    weighted: AverageScores
+    confusion: list[list[int]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The scores as JSON data."""
+        return asdict(self)
+
+
+def classification_metrics(
+    labels: ArrayLike,
+    probabilities: ArrayLike,
+    classes: Sequence[str],
+    predictions: ArrayLike | None = None,
+) -> Metrics:
+    """Score predictions against labels, both given as indices into `classes`.
+
+    Args:
+        probabilities: A row for each post and a column for each class.
+        predictions: What was decided, if that is not simply the likeliest class.
+    """
+    names = [str(name) for name in classes]
+    truth = class_indices(labels, len(names))
+    scores = np.asarray(probabilities, dtype=np.float64)
+    if scores.shape != (len(truth), len(names)):
+        raise HatezooError(
+            f"The probabilities have shape {scores.shape}. Give a row for each of the "
+            f"{len(truth):,} labels and a column for each of the {len(names)} classes."
+        )
+    if not np.isfinite(scores).all():
+        raise HatezooError("Some probabilities are not numbers. Train with a lower learning_rate.")
+    decided = scores.argmax(axis=1) if predictions is None else predictions
+    confusion = confusion_matrix(truth, decided, len(names))
+
+    support, predicted = confusion.sum(axis=1), confusion.sum(axis=0)
+    hits = confusion.diagonal()
+    precision, recall, f1 = _ratio(hits, predicted), _ratio(hits, support), f1_scores(confusion)
+    auc = np.array([_roc_auc(truth == index, scores[:, index]) for index in range(len(names))])
+
+    def average(weights: np.ndarray) -> AverageScores:
+        def mean(values: np.ndarray) -> float:
+            return float(np.average(np.nan_to_num(values), weights=weights))
+
+        known = ~np.isnan(auc)
+        mean_auc = float(np.average(auc[known], weights=weights[known])) if known.any() else None
+        return AverageScores(mean(precision), mean(recall), mean(f1), mean_auc)
+
+    per_class = {
+        name: ClassScores(
+            precision=_defined(precision[index]),
+            recall=_defined(recall[index]),
+            f1=_defined(f1[index]),
+            support=int(support[index]),
+            auc=_defined(auc[index]),
+        )
+        for index, name in enumerate(names)
+    }
+    return Metrics(
+        classes=names,
+        support=len(truth),
+        accuracy=float(hits.sum() / len(truth)),
+        per_class=per_class,
+        macro=average(support + predicted > 0),
+        weighted=average(support),
+        confusion=confusion.tolist(),
+    )
+
+
+def confusion_matrix(labels: ArrayLike, predictions: ArrayLike, num_classes: int) -> np.ndarray:
+    """Counts, with a row for each true class and a column for each predicted one."""
+    truth = class_indices(labels, num_classes)
+    decided = class_indices(predictions, num_classes, length=len(truth))
+    cells = np.bincount(truth * num_classes + decided, minlength=num_classes**2)
+    return cells.reshape(num_classes, num_classes)
+
+
+def f1_scores(confusion: np.ndarray) -> np.ndarray:
+    """Each class's F1, or NaN, from a confusion matrix or a stack of them."""
+    hits = confusion.diagonal(axis1=-2, axis2=-1)
+    return _ratio(2 * hits, confusion.sum(axis=-1) + confusion.sum(axis=-2))
+
+
+def weighted_f1(confusion: np.ndarray) -> np.ndarray:
+    """F1 averaged by support, from a confusion matrix or a stack of them."""
+    support = confusion.sum(axis=-1)
+    return np.nansum(f1_scores(confusion) * support, axis=-1) / support.sum(axis=-1)
+
+
+def class_indices(
+    values: ArrayLike, num_classes: int | None = None, *, length: int | None = None
+) -> np.ndarray:
+    """`values` as a checked array of class indices."""
+    indices = np.asarray(values)
+    if indices.size == 0:
+        raise HatezooError("There are no posts to score. Give at least one.")
+    if indices.ndim != 1 or indices.dtype.kind not in "biu" or indices.min() < 0:
+        raise HatezooError("Labels and predictions must be class indices, one for each post.")
+    if num_classes is not None and indices.max() >= num_classes:
+        raise HatezooError(f"{indices.max()} is not the index of one of {num_classes} classes.")
+    if length is not None and len(indices) != length:
+        raise HatezooError(f"There are {length:,} labels but {len(indices):,} predictions.")
+    return indices.astype(np.int64)
+
+
+def _roc_auc(is_positive: np.ndarray, scores: np.ndarray) -> float:
+    """The chance that a positive outscores a negative, with ties counting half."""
+    positives, negatives = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
+    if not len(positives) or not len(negatives):
+        return np.nan
+    below = np.searchsorted(negatives, positives, side="left")
+    not_above = np.searchsorted(negatives, positives, side="right")
+    return float((below + not_above).mean() / (2 * len(negatives)))
+
+
+def _ratio(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    return np.divide(counts, totals, out=np.full(counts.shape, np.nan), where=totals > 0)
+
+
+def _defined(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)

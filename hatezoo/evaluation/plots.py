@@ -1,0 +1,75 @@
+"""Pictures of results, drawn without pyplot and so without a display or global state."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hatezoo.console import printable
+from hatezoo.errors import HatezooError, HatezooWarning
+from hatezoo.files import PathLike, atomic_path
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_FORMATS = ("png", "svg", "pdf")
+_LONGEST_LABEL = 24
+
+
+def draw_confusion(ax: "Axes", matrix: ArrayLike, classes: Sequence[str]) -> None:
+    """Draw counts with true classes as rows. Colour is the share of a row, so rare classes show."""
+    counts = np.asarray(matrix)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), share in np.ndenumerate(shares):
+        text = f"{counts[row, column]:,}\n{share:.0%}"
+        colour = "white" if share > 0.55 else "black"
+        ax.text(column, row, text, ha="center", va="center", color=colour, fontsize="small")
+    names = [_shortened(printable(str(name))) for name in classes]
+    places = range(len(names))
+    ax.set_xticks(places, names, parse_math=False, rotation=30, ha="right", rotation_mode="anchor")
+    ax.set_yticks(places, names, parse_math=False)
+    ax.set(xlabel="predicted", ylabel="true")
+
+
+def confusion_figure(matrix: ArrayLike, classes: Sequence[str]) -> "Figure":
+    """A figure that holds one confusion matrix, sized for its classes."""
+    from matplotlib.figure import Figure
+
+    side = min(2.5 + 0.7 * len(classes), 30)
+    figure = Figure(figsize=(side, side), layout="constrained")
+    draw_confusion(figure.subplots(), matrix, classes)
+    return figure
+
+
+def figure_format(path: PathLike) -> str:
+    """The picture format that a file's extension asks for."""
+    extension = Path(path).suffix.lower().removeprefix(".")
+    if extension not in _FORMATS:
+        endings = ", ".join(f".{name}" for name in _FORMATS)
+        raise HatezooError(f"Cannot draw to {path}. End its name with one of {endings}.")
+    return extension
+
+
+def save_figure(figure: "Figure", path: PathLike) -> None:
+    """Write a figure atomically, as PNG, SVG or PDF."""
+    kind = figure_format(path)
+    with atomic_path(path) as partial, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        figure.savefig(partial, format=kind, dpi=150, bbox_inches="tight")
+    # Matplotlib warns once for every letter that its font lacks.
+    missing_letters = [one for one in caught if "missing from" in str(one.message)]
+    for other in caught:
+        if other not in missing_letters:
+            warnings.warn(other.message, stacklevel=2)
+    if missing_letters:
+        message = f"The font lacks some letters in {path}, so they are drawn as boxes."
+        warnings.warn(message, HatezooWarning, stacklevel=2)
+
+
+def _shortened(label: str) -> str:
+    return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
