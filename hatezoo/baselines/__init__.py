@@ -1,0 +1,1 @@
+"""The systems that the papers' models are compared with."""

@@ -1,0 +1,44 @@
+"""Running a paper's plan, so that no finished row is ever lost or computed twice."""
+
+from collections.abc import Callable, Sequence
+
+from hatezoo.console import note
+from hatezoo.files import PathLike, check_writable, write_text
+from hatezoo.reproduce.jobs import Advance, Job, NotRun, Outcome, Request, Row
+from hatezoo.reproduce.papers import get_paper, paper_name
+from hatezoo.reproduce.progress import RunProgress
+from hatezoo.reproduce.store import Store
+from hatezoo.reproduce.worker import in_new_process
+
+Execute = Callable[[Job, Advance], Outcome]
+
+
+def reproduce(name: str, request: Request, out: PathLike, execute: Execute = in_new_process) -> str:
+    """Fill in the rows that `out` lacks, write the paper's report, and return a short table."""
+    paper, store = get_paper(name), Store(out, paper_name(name))
+    plan = paper.plan(request)
+    for path in (store.csv, store.report, store.local("any")):
+        check_writable(path)
+    rows = run(plan, store, execute)
+    write_text(store.report, paper.report(store))
+    note(f"Wrote {store.csv} and {store.report}.")
+    return paper.summary(rows)
+
+
+def run(plan: Sequence[Job | NotRun], store: Store, execute: Execute = in_new_process) -> list[Row]:
+    """Run the unfinished jobs in order, storing each at once. Returns a row for each entry."""
+    for entry in plan:
+        if isinstance(entry, NotRun):
+            store.skip(entry)
+    jobs = [entry for entry in plan if isinstance(entry, Job)]
+    pending = [job for job in jobs if not store.reuse(job)]
+    if len(pending) < len(jobs):
+        note(f"{len(jobs) - len(pending)} of {len(jobs)} rows are already in {store.csv}.")
+
+    progress = RunProgress(pending)
+    for job in pending:
+        with progress.following(job) as advance:
+            store.save(job, execute(job, advance))
+
+    rows = {(row["name"], row["setup"]): row for row in store.rows()}
+    return [rows[entry.name, entry.setup] for entry in plan]

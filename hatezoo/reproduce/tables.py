@@ -1,0 +1,33 @@
+"""Tables that read well both as Markdown and in a terminal."""
+
+from collections.abc import Iterable, Sequence
+
+EMPTY = "-"
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]], labels: int = 1) -> str:
+    """The first `labels` columns are text, set left; the others are figures, set right."""
+    lines = [[cell(value) for value in line] for line in [header, *rows]]
+    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
+    rule = ["-" * (width - 1) + ("-" if at < labels else ":") for at, width in enumerate(widths)]
+    lines.insert(1, rule)
+
+    def padded(line: list[str]) -> Iterable[str]:
+        for at, (text, width) in enumerate(zip(line, widths, strict=True)):
+            yield text.ljust(width) if at < labels else text.rjust(width)
+
+    return "\n".join(f"| {' | '.join(padded(line))} |" for line in lines)
+
+
+def cell(value: object) -> str:
+    """Scores get three decimals, and counts a thousands separator."""
+    if value is None:
+        return EMPTY
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return f"{value:,}" if isinstance(value, int) else str(value).replace("|", r"\|")
+
+
+def score(value: float | None) -> str:
+    """A stored score, which comes back as an integer when it is exactly 0 or 1."""
+    return cell(value if value is None else float(value))
