@@ -1,7 +1,10 @@
 """Kapil et al.'s text cleaning (section 3.2)."""
 
+import re
 from collections.abc import Mapping
+from pathlib import Path
 
+from hatezoo.errors import HatezooError
 from hatezoo.preprocessing import Pipeline, steps
 
 
@@ -30,3 +33,23 @@ def cleaning_pipeline(spellings: Mapping[str, str] | None = None) -> Pipeline:
             steps.collapse_whitespace,
         ]
     )
+
+
+def read_spellings(path: str | None) -> dict[str, str]:
+    """A user's dictionary: on each line a word, then a comma or a tab, then its correction."""
+    if path is None:
+        return {}
+    from hatezoo.data.records import read_text
+
+    spellings = {}
+    for number, line in enumerate(read_text(Path(path).expanduser()).splitlines(), start=1):
+        if not line.strip():
+            continue
+        fields = [field.strip() for field in re.split("[,\t]", line.strip())]
+        if len(fields) != 2 or not all(fields):
+            raise HatezooError(
+                f"{path}, line {number}: expected a word and its correction. "
+                "Write it as: brb,be right back"
+            )
+        spellings[fields[0]] = fields[1]
+    return spellings

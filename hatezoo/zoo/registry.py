@@ -2,9 +2,10 @@
 
 from hatezoo.bicaps.recipe import RECIPE as BICAPS
 from hatezoo.errors import unknown_choice
+from hatezoo.kapil.recipe import RECIPES as KAPIL
 from hatezoo.recipe import Recipe
 
-RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in [BICAPS]}
+RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in [BICAPS, *KAPIL]}
 
 ALIASES = {"bicapshate": "bicaps"}
 
