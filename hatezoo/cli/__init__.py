@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import typer
 
-from hatezoo.cli.app import app
+from hatezoo.cli.commands import app
 from hatezoo.cli.log_filter import quiet_libraries
 from hatezoo.console import note
 from hatezoo.errors import HatezooError

@@ -8,7 +8,7 @@ filter still delivers the last words of a crash. Python's `sys.stderr` bypasses 
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 _CHATTER = re.compile(
@@ -18,6 +18,7 @@ _CHATTER = re.compile(
     rb"|(?:E\d{4} [\d:.]+ +\d+|[\d-]{10} [\d:.]+: E) \S+:\d+\] "
     rb".*(?:failed call to cuInit|Unable to register cu\w+ factory)"
 )
+_CONTINUATION = re.compile(rb"(?:=== Source Location Trace: ===|\S+\.(?:cc|h):\d+)?\s*$")
 
 
 @contextmanager
@@ -67,8 +68,16 @@ def _filtered_descriptor() -> Iterator[None]:
             process.wait(timeout=1)
 
 
+def without_chatter(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """The lines that are worth showing."""
+    dropping = False
+    for line in lines:
+        dropping = bool(_CHATTER.match(line) or (dropping and _CONTINUATION.match(line)))
+        if not dropping:
+            yield line
+
+
 if __name__ == "__main__":
-    for line in sys.stdin.buffer:
-        if not _CHATTER.match(line):
-            with suppress(OSError):
-                os.write(2, line)
+    for kept in without_chatter(sys.stdin.buffer):
+        with suppress(OSError):
+            os.write(2, kept)

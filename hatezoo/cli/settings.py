@@ -6,6 +6,16 @@ from typing import Any
 
 from hatezoo.errors import HatezooError
 
+TRAINING_DEFAULTS = {
+    "class_weight": "balanced",
+    "validation_fraction": 0.1,
+    "patience": 3,
+    "threshold": "auto",
+    "benign_label": None,
+    "seed": 0,
+}
+"""`HateClassifier`'s own parameters, repeated here because importing it takes seconds."""
+
 _WORDS = {"true": True, "false": False, "none": None}
 _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,30}")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")

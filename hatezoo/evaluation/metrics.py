@@ -1,8 +1,8 @@
 """Precision, recall, F1 and AUC, for each class and averaged."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -58,6 +58,13 @@ class Metrics:
     def to_dict(self) -> dict[str, Any]:
         """The scores as JSON data."""
         return asdict(self)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The reverse of `to_dict`."""
+        per_class = {name: ClassScores(**scores) for name, scores in data["per_class"].items()}
+        averages = {name: AverageScores(**data[name]) for name in ("macro", "weighted")}
+        return cls(**{**data, "per_class": per_class, **averages})
 
 
 def classification_metrics(

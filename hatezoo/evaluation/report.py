@@ -40,7 +40,7 @@ class Report:
         return {**self.metrics.to_dict(), "intervals": intervals, **folds}
 
     def __str__(self) -> str:
-        tables = [_class_table(self.metrics), self._summary(), _confusion_table(self.metrics)]
+        tables = [class_table(self.metrics), self._summary(), _confusion_table(self.metrics)]
         return "\n\n".join(tables)
 
     def _summary(self) -> str:
@@ -100,7 +100,9 @@ def _headline(metrics: Metrics) -> dict[str, float]:
     }
 
 
-def _class_table(metrics: Metrics) -> str:
+def class_table(metrics: Metrics) -> str:
+    """Each class's scores and their averages, as lines of text."""
+
     def row(name: str, scores: ClassScores | AverageScores, support: int) -> list[str]:
         values = (scores.precision, scores.recall, scores.f1, scores.auc)
         return [name, *("n/a" if v is None else f"{v:.3f}" for v in values), f"{support:,}"]

@@ -5,6 +5,12 @@ from typing import Annotated
 import typer
 
 from hatezoo.cli.datasets import datasets
+from hatezoo.cli.evaluate import evaluate
+from hatezoo.cli.export import export
+from hatezoo.cli.models import models
+from hatezoo.cli.predict import predict
+from hatezoo.cli.reproduce import reproduce
+from hatezoo.cli.train import train
 from hatezoo.version import __version__
 
 app = typer.Typer(
@@ -30,5 +36,6 @@ def hatezoo(
     """Train, score and evaluate hate-speech detectors from the literature."""
 
 
-for command in (datasets,):
-    app.command()(command)
+for command in (train, predict, evaluate, export, reproduce, models, datasets):
+    # Left to itself, the list of commands cuts a summary short.
+    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)

@@ -1,0 +1,120 @@
+"""From the words on a command line to posts and models."""
+
+import hashlib
+import json
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from hatezoo.errors import HatezooError, unknown_choice
+
+if TYPE_CHECKING:
+    from hatezoo.zoo.scorer import Scorer
+
+_NOT_FOR_TESTING = ("train", "val", "dev")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The labelled posts that a command works on. `benign` is known only for a corpus."""
+
+    name: str
+    texts: list[str]
+    labels: list[str]
+    splits: tuple[str, ...] = ()
+    benign: str | None = None
+
+    def record(self) -> dict[str, Any]:
+        """What identifies these posts, without their text or folder."""
+        digest = hashlib.sha256(json.dumps(self.texts).encode()).hexdigest()
+        return {"name": Path(self.name).name, "splits": list(self.splits), "sha256": digest}
+
+    def __str__(self) -> str:
+        part = f" ({' + '.join(self.splits)} split)" if self.splits else ""
+        counts = [f"{label} {count:,}" for label, count in Counter(self.labels).most_common()]
+        listed = ", ".join(counts[:10]) + (", …" if counts[10:] else "")
+        return f"{len(self.texts):,} posts of {self.name}{part}: {listed}"
+
+
+def select_posts(
+    source: str, purpose: Literal["train", "test"], split: str | None = None, **file_options: Any
+) -> Selection:
+    """Read a file, or else the part of a corpus that its authors meant for `purpose`."""
+    from hatezoo.data.corpora import CORPORA, load_corpus
+    from hatezoo.data.tables import read_labelled
+
+    if source == "-" or is_file(source) or source.lower() not in CORPORA:
+        if source.replace("-", "").isalnum() and not os.path.lexists(source):
+            no_corpus = unknown_choice("corpus", source, CORPORA)
+            raise HatezooError(f"{source} is not a file. {no_corpus}")
+        if split is not None:
+            raise HatezooError(f"--split is for a corpus, and {source} is not one. Leave it out.")
+        posts = read_labelled(source, **file_options)
+        return Selection("standard input" if source == "-" else source, posts.texts, posts.labels)
+
+    name = source.lower()
+    for option, value in file_options.items():
+        if value is not None:
+            flag = f"--{option.replace('_', '-')}"
+            raise HatezooError(f"{flag} is for a file, and {name} is a corpus. Leave it out.")
+    corpus, benign = load_corpus(name), CORPORA[name].benign
+    if corpus.splits is None:
+        if split is not None:
+            raise HatezooError(f"{name} has no official splits. Leave out --split.")
+        return Selection(name, corpus.texts, corpus.labels, benign=benign)
+
+    splits = _choose_splits(sorted(set(corpus.splits)), purpose, split)
+    rows = [row for row, part in enumerate(corpus.splits) if part in splits]
+    texts, labels = [corpus.texts[row] for row in rows], [corpus.labels[row] for row in rows]
+    return Selection(name, texts, labels, splits, benign)
+
+
+def _choose_splits(available: list[str], purpose: str, asked: str | None) -> tuple[str, ...]:
+    if asked is not None:
+        if asked not in available:
+            raise unknown_choice("split", asked, available)
+        return (asked,)
+    if purpose == "train":
+        return ("train",)
+    return tuple(split for split in available if split not in _NOT_FOR_TESTING)
+
+
+def open_model(path: str | None, runtime: Literal["onnx", "keras"] = "onnx") -> "Scorer":
+    """The saved model that `--model` names."""
+    from hatezoo.zoo.saved import load_scorer
+
+    def how_to_train(name: str) -> str:
+        return f"'hatezoo train FILE --model {name} --out my.hatezoo', then use --model my.hatezoo"
+
+    if path is None:
+        raise HatezooError(f"No model is named. Train one with {how_to_train('bicaps')}.")
+    if is_model_name(path):
+        raise HatezooError(f"{path} is not a trained model. Train it with {how_to_train(path)}.")
+    return load_scorer(path, runtime)
+
+
+def is_model_name(word: str) -> bool:
+    """Whether `word` names a model of the zoo, and no file."""
+    if is_file(word):
+        return False
+    from hatezoo.zoo.registry import ALIASES, RECIPES
+
+    return word.lower() in {*RECIPES, *ALIASES}
+
+
+def is_file(word: str) -> bool:
+    """Whether `word` is the path of anything but a folder, such as a file or a named pipe."""
+    return os.path.lexists(word) and not Path(word).is_dir()
+
+
+def refuse_to_overwrite(output: str | None, *inputs: str | None) -> None:
+    """Stop a slip of the hand from replacing an input with something else."""
+    for source in inputs:
+        if output and source and is_file(source) and _location(output) == _location(source):
+            raise HatezooError(f"Writing {output} would destroy an input. Name another file.")
+
+
+def _location(path: str) -> str:
+    return os.path.realpath(Path(path).expanduser())

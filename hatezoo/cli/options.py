@@ -1,0 +1,40 @@
+"""The arguments and options that several commands share."""
+
+from typing import Annotated, Literal
+
+import typer
+
+Posts = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE|CORPUS",
+        help="Labelled posts: a file, - for standard input, or a name from 'hatezoo datasets'.",
+    ),
+]
+TextColumn = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The column of posts, if it is not obvious.")
+]
+LabelColumn = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The column of labels, if it is not obvious.")
+]
+InputFormat = Annotated[
+    Literal["csv", "json", "lines"] | None,
+    typer.Option(help="How to read a text file, if the guess is wrong."),
+]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The file's encoding, if the guess is wrong.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a setting; may be repeated. 'hatezoo models NAME' lists them.",
+    ),
+]
+SavedModel = Annotated[
+    str | None, typer.Option("--model", metavar="PATH", help="A model saved by 'hatezoo train'.")
+]
+Runtime = Annotated[
+    Literal["onnx", "keras"], typer.Option(help="What runs the network. keras starts slowly.")
+]
