@@ -1,0 +1,196 @@
+"""From a request to the rows that it needs."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from hatezoo.bicaps.config import BiCapsConfig
+from hatezoo.bicaps.featurizer import PAPER_VECTORS
+from hatezoo.console import note
+from hatezoo.data.corpora import CORPORA, Corpus, load_corpus
+from hatezoo.data.lexicons import load_affect_lexicon, load_hate_lexicon
+from hatezoo.errors import HatezooError, StandInWarning, unknown_choice
+from hatezoo.reproduce.bicapshate import protocol
+from hatezoo.reproduce.bicapshate.experiment import REVISION, run_experiment
+from hatezoo.reproduce.bicapshate.protocol import BALANCED, DATASETS, MULTI_CLASS, SAMPLE, Dataset
+from hatezoo.reproduce.bicapshate.published import quoted
+from hatezoo.reproduce.jobs import Job, NotRun, Request, Row
+from hatezoo.reproduce.provenance import (
+    available_corpora,
+    corpus_digest,
+    how_to_supply,
+    labelled,
+    settle_vectors,
+)
+
+FULL, QUICK, DEMONSTRATION = "full", "quick", "demonstration"
+QUICK_EPOCHS = 5
+DEMONSTRATION_NOTICE = (
+    "This is a demonstration, not a reproduction: it uses a few hundred model-written posts about "
+    "invented groups, and its scores say nothing about real posts."
+)
+
+_LEXICONS = {
+    "hate_lexicon": (load_hate_lexicon, "Hatebase"),
+    "affect_lexicon": (load_affect_lexicon, "ANEW"),
+}
+
+
+@dataclass(frozen=True)
+class _Resources:
+    """The vectors and lexicons of a whole run, chosen once."""
+
+    settings: dict[str, str]
+    """Config values that select them. They may be paths."""
+    digests: dict[str, str]
+    """What takes those values' place in a job's key."""
+    vectors: str
+    lexicons: str
+
+
+def plan(request: Request) -> list[Job | NotRun]:
+    """Every task of every requested corpus, the smallest first."""
+    for model in request.models:
+        if model.lower() not in ("bicaps", "bicapshate"):
+            raise unknown_choice("model", model, ["bicaps"])
+    changes = _changes(request)
+    config = BiCapsConfig.of(changes)
+    datasets = _datasets(request)
+    corpora = available_corpora((one.corpus for one in datasets), strict=request.strict)
+    nothing_is_here = not corpora and not any(CORPORA[one.corpus].is_here() for one in DATASETS)
+    if nothing_is_here and not request.datasets:
+        datasets, corpora = [*datasets, SAMPLE], {SAMPLE.corpus: load_corpus(SAMPLE.corpus)}
+    if SAMPLE in datasets:
+        note(DEMONSTRATION_NOTICE)
+    kind = DEMONSTRATION if SAMPLE in datasets else QUICK if request.quick else FULL
+    resources = _resources(config, request.strict)
+    columns = _columns(config, changes, resources, kind, request.seed)
+
+    missing: list[NotRun] = []
+    jobs: list[Job] = []
+    for dataset in datasets:
+        for task in dataset.tasks:
+            if request.quick and task == MULTI_CLASS:
+                continue
+            known = {"dataset": dataset.name, "corpus": dataset.corpus, "task": task, **columns}
+            known.update({} if kind == DEMONSTRATION else quoted(dataset.name, task))
+            place = {"name": f"{dataset.name} {task}", "setup": _setup(columns), "columns": known}
+            if corpus := corpora.get(dataset.corpus):
+                jobs.append(_job(place, dataset, task, corpus, changes, resources, request.seed))
+            else:
+                missing.append(NotRun(**place, reason=how_to_supply(dataset.corpus)))
+    return [*missing, *sorted(jobs, key=lambda job: job.cost)]
+
+
+def _changes(request: Request) -> dict[str, Any]:
+    if "num_classes" in request.settings:
+        raise HatezooError("Each task decides num_classes. Leave it out of --set.")
+    epochs = {"epochs": QUICK_EPOCHS} if request.quick else {}
+    changes = {"vectors": request.vectors, **epochs, **request.settings}
+    # `--set hate_lexicon=none` arrives as None.
+    return changes | {role: "none" for role in _LEXICONS if changes.get(role, "") is None}
+
+
+def _datasets(request: Request) -> list[Dataset]:
+    if not request.datasets:
+        return list(DATASETS[:1] if request.quick else DATASETS)
+    by_name = {name: one for one in (*DATASETS, SAMPLE) for name in (one.name, one.corpus)}
+    folded = {name.lower().replace("-", ""): one for name, one in by_name.items()}
+    chosen = []
+    for name in request.datasets:
+        if (dataset := folded.get(name.lower().replace("-", ""))) is None:
+            raise unknown_choice("dataset", name, by_name)
+        chosen.append(dataset)
+    if SAMPLE in chosen and (request.strict or set(chosen) != {SAMPLE}):
+        raise HatezooError("The sample is a demonstration. Run it alone, and without --strict.")
+    return list(dict.fromkeys(chosen))
+
+
+def _resources(config: BiCapsConfig, strict: bool) -> _Resources:
+    settings, digests, names = {}, {}, []
+    for role, (load, original) in _LEXICONS.items() if config.use_features else ():
+        requested = getattr(config, role)
+        lexicon = load(requested)
+        if lexicon.stand_in and strict:
+            raise HatezooError(
+                f"{lexicon.name} is a stand-in for {original}. "
+                f"Name your own copy with --set {role}=PATH, or drop --strict."
+            )
+        names.append(labelled(lexicon.name, original if lexicon.stand_in else None))
+        if lexicon.stand_in and requested == "auto":
+            message = f"Using {names[-1]}. Name your own copy with --set {role}=PATH."
+            warnings.warn(message, StandInWarning, stacklevel=2)
+        settings[role] = lexicon.name if requested == "auto" else requested
+        digests[role] = lexicon.digest
+    source, settings["vectors"] = settle_vectors(
+        config.vectors, default=PAPER_VECTORS, strict=strict
+    )
+    digests = {**dict.fromkeys(_LEXICONS, "unused"), **digests, "vectors": source.fingerprint}
+    vectors = labelled(source.name, source.stands_in_for)
+    return _Resources(settings, digests, vectors, ", ".join(names) or "none")
+
+
+def _columns(
+    config: BiCapsConfig, changes: dict[str, Any], resources: _Resources, kind: str, seed: int
+) -> Row:
+    """What all the rows of a run have in common."""
+    usual, actual = BiCapsConfig().to_dict(), config.to_dict()
+    usual["max_length"] = None  # It depends on the corpus, so any value is a change.
+    others = sorted(changes.keys() - resources.digests.keys() - {"variant"})
+    return {
+        "model": "bicaps",
+        "variant": config.variant,
+        "changes": " ".join(f"{key}={actual[key]}" for key in others if actual[key] != usual[key]),
+        "vectors": resources.vectors,
+        "lexicons": resources.lexicons,
+        "seed": seed,
+        "protocol": kind,
+        "epochs": config.epochs,
+    }
+
+
+def _setup(columns: Row) -> str:
+    parts: Sequence[str] = [
+        f"{columns['protocol']} run",
+        f"variant {columns['variant']}",
+        columns["changes"],
+        f"seed {columns['seed']}",
+        f"vectors: {columns['vectors']}",
+        f"lexicons: {columns['lexicons']}",
+    ]
+    return "; ".join(filter(None, parts))
+
+
+def _job(
+    place: dict[str, Any],
+    dataset: Dataset,
+    task: str,
+    corpus: Corpus,
+    changes: dict[str, Any],
+    resources: _Resources,
+    seed: int,
+) -> Job:
+    classes = dataset.classes(task)
+    sizes = {"max_length": dataset.max_length, "num_classes": len(classes)}
+    config = BiCapsConfig.of({**sizes, **changes, **resources.settings})
+    settings = {
+        "config": {**config.to_dict(), **resources.digests},
+        "corpus": corpus_digest(corpus),
+        "classes": classes,
+        "protocol": {
+            "task": task,
+            "fewest_words": protocol.FEWEST_WORDS,
+            "test_share": protocol.TEST_SHARE,
+            "split_seed": protocol.SPLIT_SEED,
+        },
+        "seed": seed,
+        "revision": REVISION,
+    }
+    counts = Counter(corpus.labels)
+    per_class = [counts[name] for name in classes]
+    posts = min(per_class) * len(classes) if task == BALANCED else sum(per_class)
+    work = partial(run_experiment, dataset, task, config, seed)
+    return Job(**place, settings=settings, work=work, cost=posts * config.max_length)

@@ -1,0 +1,69 @@
+"""Learning curves and confusion matrices, a panel for each row."""
+
+from collections.abc import Iterator, Sequence
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+from hatezoo.evaluation.plots import draw_confusion
+from hatezoo.reproduce.jobs import Row
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Result = tuple[Row, dict[str, Any]]
+"""A row and its details."""
+
+_MOST_COLUMNS = 4
+
+
+def learning_curves(results: Sequence[Result]) -> "Figure":
+    """Accuracy after each epoch, against the floor's and the paper's."""
+    from matplotlib.ticker import MaxNLocator
+
+    figure = _figure(results)
+    for ax, row, details in _panels(figure, results):
+        curves = details["curves"]
+        epochs = range(1, len(curves["accuracy"]) + 1)
+        style = {"marker": "o", "markersize": 3} if len(epochs) < 10 else {}
+        ax.plot(epochs, curves["accuracy"], color="tab:blue", label="training", **style)
+        ax.plot(epochs, curves["val_accuracy"], color="tab:orange", label="validation", **style)
+        ax.axhline(row["floor_accuracy"], color="grey", linestyle=":", label="TF-IDF floor")
+        if published := row.get("paper_validation_accuracy"):
+            ax.axhline(published, color="black", linestyle="--", lw=1, label="paper's VA (quoted)")
+        ax.set(xlabel="epoch", ylabel="accuracy")
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
+    return figure
+
+
+def confusion_matrices(results: Sequence[Result]) -> "Figure":
+    """The held-out posts after the last epoch."""
+    figure = _figure(results)
+    for ax, _, details in _panels(figure, results):
+        draw_confusion(ax, details["confusion"], details["classes"])
+    return figure
+
+
+def _shape(results: Sequence[Result]) -> tuple[int, int]:
+    columns = min(max(len(results), 2), _MOST_COLUMNS)
+    return -(-len(results) // columns), columns
+
+
+def _figure(results: Sequence[Result]) -> "Figure":
+    from matplotlib.figure import Figure
+
+    lines, columns = _shape(results)
+    figure = Figure(figsize=(3.2 * columns, 2.7 * lines + 0.8), layout="constrained")
+    figure.suptitle(fill(results[0][0]["setup"], 45 * columns), fontsize="small", parse_math=False)
+    return figure
+
+
+def _panels(
+    figure: "Figure", results: Sequence[Result]
+) -> Iterator[tuple["Axes", Row, dict[str, Any]]]:
+    for place, (row, details) in enumerate(results, 1):
+        ax = figure.add_subplot(*_shape(results), place)
+        ax.set_title(row["name"], fontsize="medium")
+        yield ax, row, details

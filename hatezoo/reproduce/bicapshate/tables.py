@@ -1,0 +1,133 @@
+"""One setup's rows as tables. Each table says which figures are quoted and what ours ran with."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from hatezoo.reproduce.bicapshate.plan import DEMONSTRATION, DEMONSTRATION_NOTICE
+from hatezoo.reproduce.bicapshate.protocol import MULTI_CLASS, TASKS
+from hatezoo.reproduce.jobs import Row
+from hatezoo.reproduce.store import DONE, NOT_RUN
+from hatezoo.reproduce.tables import EMPTY, cell, markdown_table, score
+
+Columns = Mapping[str, Sequence[str]]
+"""Each heading, and the CSV columns whose values share its cell."""
+
+
+def _triple(prefix: str) -> list[str]:
+    return [f"{prefix}_{name}" for name in ("precision", "recall", "f1")]
+
+
+_HEADLINE: Columns = {
+    "paper F": ["paper_f1"],
+    "training F": ["train_mean_f1"],
+    "held-out F": ["heldout_f1"],
+    "floor F": ["floor_f1"],
+    "paper VA": ["paper_validation_accuracy"],
+    "our VA": ["validation_mean_accuracy"],
+}
+_SCORES: Columns = {
+    "paper P / R / F": _triple("paper"),
+    "training P / R / F": _triple("train_mean"),
+    "held-out P / R / F": _triple("heldout"),
+    "floor P / R / F": _triple("floor"),
+    "floor F, cleaned posts": ["floor_cleaned_f1"],
+}
+_ACCURACY: Columns = {
+    "paper TA": ["paper_train_accuracy"],
+    "our TA": ["train_mean_accuracy"],
+    "paper VA": ["paper_validation_accuracy"],
+    "our VA": ["validation_mean_accuracy"],
+    "held-out": ["heldout_accuracy"],
+    "floor": ["floor_accuracy"],
+    "floor, cleaned posts": ["floor_cleaned_accuracy"],
+}
+_COUNTS: Columns = {
+    "paper, raw": ["paper_raw_hate", "paper_raw_benign"],
+    "ours, raw": ["raw_hate", "raw_benign"],
+    "paper, cleaned": ["paper_cleaned_hate", "paper_cleaned_benign"],
+    "ours, cleaned": ["cleaned_hate", "cleaned_benign"],
+}
+_COST: Columns = {
+    "training / test posts": ["train_posts", "test_posts"],
+    "seconds": ["seconds"],
+    "CPU seconds": ["cpu_seconds"],
+    "peak MB": ["peak_memory_mb"],
+}
+
+
+def in_order(rows: Iterable[Row]) -> list[Row]:
+    """As the paper's tables have them."""
+    return sorted(rows, key=lambda row: (TASKS.index(row["task"]), row["dataset"]))
+
+
+def finished(rows: Iterable[Row]) -> list[Row]:
+    """The rows that have results, in order."""
+    return in_order(row for row in rows if row["status"] == DONE)
+
+
+def headline(rows: list[Row]) -> str:
+    """The main figures of each finished row, then why any others are missing."""
+    done = finished(rows)
+    table = [_table(done, _HEADLINE), caption(rows)] if done else []
+    return "\n\n".join([*table, *not_run(rows)])
+
+
+def scores(rows: list[Row], task: str) -> str:
+    """Table IV, V or VII."""
+    return _table([row for row in rows if row["task"] == task], _SCORES)
+
+
+def accuracy(rows: list[Row]) -> str:
+    """Table VI, and the accuracies of Table VII."""
+    return _table(rows, _ACCURACY)
+
+
+def counts(rows: list[Row]) -> str:
+    """Table II: hateful / harmless posts. A corpus's binary tasks have the same counts."""
+    binary = [row for row in rows if row["task"] != MULTI_CLASS]
+    binary.sort(key=lambda row: row["status"] == DONE)
+    by_corpus = {
+        row["dataset"]: {**row, "name": f"{row['dataset']} ({row['corpus']})", "task": TASKS[0]}
+        for row in binary
+    }
+    return _table(list(by_corpus.values()), _COUNTS, cell)
+
+
+def cost(rows: list[Row]) -> str:
+    """Each row's size, time and memory, and what they were measured on."""
+    done = finished(rows)
+    machines = dict.fromkeys(f"Measured on {row['hardware']}; {row['versions']}." for row in done)
+    table = _table(done, _COST, lambda value: cell(round(value)))
+    return "\n\n".join([table, *machines])
+
+
+def caption(rows: list[Row]) -> str:
+    """What a reader of any one table must know."""
+    setup = rows[0]["setup"]
+    if rows[0]["protocol"] == DEMONSTRATION:
+        return f"{DEMONSTRATION_NOTICE} Setup: {setup}."
+    return f"The paper's figures are quoted. Ours: {setup}."
+
+
+def not_run(rows: list[Row]) -> list[str]:
+    """A line for each corpus that is missing."""
+    missing = in_order(row for row in rows if row["status"] == NOT_RUN)
+    return list(dict.fromkeys(f"{row['dataset']} was not run. {row['reason']}" for row in missing))
+
+
+def _table(rows: list[Row], columns: Columns, show: Callable[[float], str] = score) -> str:
+    """A column that no row fills is left out, as the paper's are in a demonstration."""
+    if not any(name in row for row in rows for names in columns.values() for name in names):
+        return "Not run."
+    shown = {
+        heading: names for heading, names in columns.items() if any(names[0] in row for row in rows)
+    }
+
+    def line(row: Row) -> list[str]:
+        absent = NOT_RUN if row["status"] == NOT_RUN else EMPTY
+        cells = [
+            " / ".join(show(row[name]) for name in names) if names[0] in row else absent
+            for names in shown.values()
+        ]
+        return [row["name"], *cells]
+
+    return markdown_table(["data", *shown], map(line, in_order(rows)))
