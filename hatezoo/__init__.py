@@ -1,1 +1,14 @@
 """Hate-speech detectors from the literature."""
+
+from typing import TYPE_CHECKING
+
+from hatezoo.errors import HatezooError
+from hatezoo.lazy import lazy_exports
+from hatezoo.version import __version__
+
+if TYPE_CHECKING:
+    from hatezoo.zoo.classifier import HateClassifier, load
+
+__all__ = ["HateClassifier", "HatezooError", "__version__", "load"]
+
+__getattr__ = lazy_exports(__name__, {"HateClassifier": "zoo.classifier", "load": "zoo.classifier"})

@@ -1,0 +1,127 @@
+"""The container of a saved model: a zip with a versioned manifest and a checksum of every entry."""
+
+import hashlib
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hatezoo.errors import HatezooError
+from hatezoo.files import PathLike, atomic_path
+
+FORMAT = "hatezoo"
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+CHECKSUMS = "SHA256SUMS"
+
+MAX_MANIFEST_BYTES = 2**24
+MAX_BYTES = 2**31
+# Weights are not compressed, so a real file hardly grows when it is unpacked.
+_FREE_BYTES, _MAX_GROWTH = 2**26, 10
+
+_ZIP_MAGIC = b"PK\x03\x04"
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+
+
+def to_json(data: Any, indent: int | None = None) -> bytes:
+    """Strict JSON, in ASCII."""
+    return json.dumps(data, indent=indent, allow_nan=False).encode("ascii") + b"\n"
+
+
+def write_archive(path: PathLike, manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
+    """Write the manifest and `files`, whole or not at all."""
+    header = {"format": FORMAT, "format_version": FORMAT_VERSION}
+    entries = {MANIFEST: to_json({**header, **manifest}, indent=2), **files}
+    entries[CHECKSUMS] = _checksums(entries)
+    if sum(map(len, entries.values())) > MAX_BYTES:
+        raise HatezooError("A saved model holds at most 2 GiB. Train with a smaller vocabulary.")
+    try:
+        with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+            for name, content in entries.items():
+                method = zipfile.ZIP_STORED if name.endswith(".npy") else zipfile.ZIP_DEFLATED
+                entry = zipfile.ZipInfo(name)
+                entry.external_attr = 0o644 << 16
+                archive.writestr(entry, content, method)
+    except OSError as error:
+        raise HatezooError(f"Cannot write {path}: {error.strerror}. Choose another.") from error
+
+
+def read_archive(path: PathLike) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """The manifest and every entry, once the version, sizes and checksums have passed."""
+    location = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for "~typo")
+    try:
+        if location.exists() and not location.is_file():
+            raise HatezooError(f"{path} is not a file. Name a model that hatezoo saved.")
+        file = location.open("rb")
+    except OSError as error:
+        raise HatezooError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    with file:
+        if file.read(len(_ZIP_MAGIC)) != _ZIP_MAGIC:
+            raise _foreign(path)
+        try:
+            with zipfile.ZipFile(file) as archive:
+                manifest = _read_manifest(archive, path)
+                entries = _read_entries(archive, path, os.fstat(file.fileno()).st_size)
+        except HatezooError:
+            raise
+        except _ZIP_FAULTS as error:
+            raise damaged(path, "it was cut short or altered") from error
+    if entries.pop(CHECKSUMS, None) != _checksums(entries):
+        raise damaged(path, "its checksums show that it was altered")
+    return manifest, entries
+
+
+def damaged(path: PathLike, problem: str) -> HatezooError:
+    """The refusal of a file that was a saved model once."""
+    return HatezooError(f"{path} is damaged: {problem}. Copy or save the model again.")
+
+
+def _foreign(path: PathLike) -> HatezooError:
+    return HatezooError(f"{path} is not a hatezoo model. Name a file that `hatezoo train` wrote.")
+
+
+def _read_manifest(archive: zipfile.ZipFile, path: PathLike) -> dict[str, Any]:
+    """The version comes before all else, because a newer format may check itself otherwise."""
+    if MANIFEST not in archive.namelist():
+        raise _foreign(path)
+    entry = archive.getinfo(MANIFEST)
+    if entry.file_size > MAX_MANIFEST_BYTES:
+        raise damaged(path, "its manifest is too large")
+    manifest = json.loads(_read(archive, entry))
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise _foreign(path)
+    version = manifest.get("format_version")
+    if type(version) is not int or version < 1:
+        raise damaged(path, "it has no format version")
+    if version > FORMAT_VERSION:
+        raise HatezooError(
+            f"{path} has the newer format version {version}, and this hatezoo reads up to "
+            f"version {FORMAT_VERSION}. Upgrade hatezoo."
+        )
+    return manifest
+
+
+def _read_entries(archive: zipfile.ZipFile, path: PathLike, size: int) -> dict[str, bytes]:
+    entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
+    if sum(entry.file_size for entry in entries) > min(MAX_BYTES, _FREE_BYTES + _MAX_GROWTH * size):
+        raise damaged(path, "its content is too large for a model")
+    if len({entry.filename for entry in entries}) < len(entries):
+        raise damaged(path, "it has two entries of one name")
+    return {entry.filename: _read(archive, entry) for entry in entries}
+
+
+def _read(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    """No more than the stated size is unpacked, which only these two methods can promise."""
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile(f"unknown compression of {entry.filename}")
+    with archive.open(entry) as content:
+        return content.read(entry.file_size)
+
+
+def _checksums(entries: Mapping[str, bytes]) -> bytes:
+    """In the form that `sha256sum --check` reads."""
+    lines = (f"{hashlib.sha256(entries[name]).hexdigest()}  {name}\n" for name in sorted(entries))
+    return "".join(lines).encode("utf-8")

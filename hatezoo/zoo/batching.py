@@ -1,0 +1,155 @@
+"""Training without `keras.Model.fit`, for runs that train one network many times.
+
+`fit` pads every batch to one width, and traces each new model for seconds. Here a batch holds posts
+of similar length and is no wider than they are, and one trace serves every width and every restart.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hatezoo.errors import HatezooError
+from hatezoo.recipe import Inputs
+from hatezoo.zoo.training import class_probabilities
+
+if TYPE_CHECKING:
+    import keras
+
+# Sorting a whole epoch would give the same batches every time; sorting this many at once does not.
+_POOLED_BATCHES = 16
+_SCORING_BATCH = 256
+
+
+def length_batches(
+    lengths: np.ndarray, batch_size: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """One epoch's batches of row numbers, in random order, each with posts of similar length."""
+    batches = []
+    for pool in _pieces(rng.permutation(len(lengths)), batch_size * _POOLED_BATCHES):
+        batches += _pieces(pool[np.argsort(lengths[pool], kind="stable")], batch_size)
+    return [batches[at] for at in rng.permutation(len(batches))]
+
+
+def _pieces(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """How the validation posts fared after an epoch, which is counted from 1."""
+
+    number: int
+    loss: float
+    probabilities: np.ndarray
+
+
+class Trainer:
+    """Trains and runs a compiled network on integer labels.
+
+    An input of shape `(batch, None)` holds ids that are padded at the end with zeros, and each
+    batch is cut to its longest post. The network's output must not depend on that padding. Other
+    inputs pass as they are.
+    """
+
+    def __init__(self, model: "keras.Model") -> None:
+        import tensorflow as tf
+
+        self.model = model
+        model.optimizer.build(model.trainable_variables)
+        self._untrained_optimizer = [variable.numpy() for variable in model.optimizer.variables]
+        specs = {x.name: tf.TensorSpec(x.shape, x.dtype) for x in model.inputs}
+        self._ragged = [name for name, spec in specs.items() if spec.shape[1] is None]
+
+        def step(inputs: Inputs, labels: np.ndarray) -> None:
+            with tf.GradientTape() as tape:
+                outputs = model(inputs, training=True)
+                loss = model.compute_loss(inputs, labels, outputs)
+            weights = model.trainable_weights
+            model.optimizer.apply(tape.gradient(loss, weights), weights)
+
+        labels = tf.TensorSpec([None], tf.int32)
+        self._step = tf.function(step, input_signature=[specs, labels], autograph=False)
+        self._run = tf.function(lambda x: model(x), input_signature=[specs], autograph=False)
+
+    def restart(self, untrained: "keras.Model") -> None:
+        """Take the weights and dropout seeds of a network of the same shape, and forget the rest."""
+        for own, new in zip(self.model.variables, untrained.variables, strict=True):
+            own.assign(new)
+        optimizer = self.model.optimizer
+        for own, new in zip(optimizer.variables, self._untrained_optimizer, strict=True):
+            own.assign(new)
+
+    def fit(
+        self,
+        training: tuple[Inputs, np.ndarray],
+        validation: tuple[Inputs, np.ndarray],
+        *,
+        epochs: int,
+        batch_size: int,
+        patience: int,
+        seed: int,
+    ) -> list[Epoch]:
+        """Train until the validation loss has not fallen for `patience` epochs; keep the best."""
+        rng = np.random.default_rng(seed)
+        history: list[Epoch] = []
+        for number in range(1, epochs + 1):
+            self.train_epoch(*training, batch_size, rng)
+            probabilities = self.predict(validation[0])
+            history.append(Epoch(number, _log_loss(validation[1], probabilities), probabilities))
+            best = best_epoch(history).number
+            if best == number:
+                weights = self.model.get_weights()
+            elif number - best >= patience:
+                break
+        self.model.set_weights(weights)
+        return history
+
+    def train_epoch(
+        self, inputs: Inputs, labels: np.ndarray, batch_size: int, rng: np.random.Generator
+    ) -> None:
+        """One pass over the posts, shuffled by `rng`."""
+        lengths = self._lengths(inputs)
+        batches = length_batches(lengths, batch_size, rng)
+        for rows, batch in zip(batches, self._cut(inputs, lengths, batches), strict=True):
+            self._step(batch, labels[rows].astype(np.int32))
+
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        """A row of class probabilities for each post."""
+        lengths = self._lengths(inputs)
+        order = np.argsort(lengths, kind="stable")
+        batches = self._cut(inputs, lengths, _pieces(order, _SCORING_BATCH))
+        outputs = np.concatenate([self._run(batch).numpy() for batch in batches])
+        return class_probabilities(outputs[np.argsort(order)])
+
+    def _lengths(self, inputs: Inputs) -> np.ndarray:
+        """The columns that each post needs: at least one, as no layer takes an empty sequence."""
+        lengths = np.ones(len(next(iter(inputs.values()))), dtype=int)
+        for name in self._ragged:
+            ends = (inputs[name] != 0) * np.arange(1, inputs[name].shape[1] + 1)
+            lengths = np.maximum(lengths, ends.max(axis=1))
+        return lengths
+
+    def _cut(
+        self, inputs: Inputs, lengths: np.ndarray, batches: list[np.ndarray]
+    ) -> Iterator[Inputs]:
+        for rows in batches:
+            yield {
+                name: values[rows, : lengths[rows].max()] if name in self._ragged else values[rows]
+                for name, values in inputs.items()
+            }
+
+
+def best_epoch(history: list[Epoch]) -> Epoch:
+    """The first epoch with the lowest validation loss."""
+    return min(history, key=lambda epoch: epoch.loss)
+
+
+def _log_loss(labels: np.ndarray, probabilities: np.ndarray) -> float:
+    chances = probabilities[np.arange(len(labels)), labels]
+    loss = -float(np.log(np.maximum(chances, 1e-12)).mean())
+    if math.isnan(loss):
+        raise HatezooError("Training diverged. Lower learning_rate.")
+    return loss

@@ -1,0 +1,200 @@
+"""Every model of the zoo as one scikit-learn estimator."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from inspect import signature
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn import exceptions
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+
+from hatezoo.errors import HatezooError, unknown_choice
+from hatezoo.files import PathLike
+from hatezoo.recipe import Config
+from hatezoo.zoo.export import Format, export
+from hatezoo.zoo.fitting import ClassWeight, Options, Threshold, fit_scorer
+from hatezoo.zoo.inputs import label_array
+from hatezoo.zoo.registry import get_recipe
+from hatezoo.zoo.saved import Runtime, load_scorer, save_scorer
+from hatezoo.zoo.scorer import Scorer
+
+if TYPE_CHECKING:
+    import keras
+
+_OPTIONS = tuple(item.name for item in fields(Options))
+
+
+class NotFittedError(HatezooError, exceptions.NotFittedError):
+    """The classifier was used before `fit`."""
+
+
+class HateClassifier(ClassifierMixin, BaseEstimator):
+    """A model of the zoo, trained on raw text.
+
+    Args:
+        model: The name of a registered model.
+        class_weight: `"balanced"` gives each class the same total weight in the loss. Or a dict
+            from label to weight, or None.
+        validation_fraction: The share of each class that is held out to stop training, choose the
+            threshold and score the model. Nothing else sees those rows.
+        patience: Stop after this many epochs without a lower validation loss, and keep the best
+            epoch's weights. None runs every epoch.
+        threshold: Flag a post when its probability of not being benign reaches this. None takes
+            the likeliest class. `"auto"` is chosen on the validation rows for two classes, and
+            is None for more.
+        benign_label: The harmless class. None finds it by name, or else takes the most frequent.
+        seed: Fixes the validation rows, the starting weights, the shuffling and the dropout.
+        callbacks: Keras callbacks, passed on to `fit`.
+        verbose: Report each epoch on standard error.
+        **settings: Any field of the model's config, such as `epochs` or `vectors`.
+
+    Attributes:
+        scorer_: The trained model, with its `config`, `threshold`, `scores` and `provenance`.
+        history_: Keras's figures for each epoch. It is not saved.
+    """
+
+    def __init__(
+        self,
+        model: str = "bicaps",
+        *,
+        class_weight: ClassWeight = "balanced",
+        validation_fraction: float = 0.1,
+        patience: int | None = 3,
+        threshold: Threshold = "auto",
+        benign_label: Any = None,
+        seed: int = 0,
+        callbacks: Sequence[Any] | None = None,
+        verbose: bool = False,
+        **settings: Any,
+    ) -> None:
+        self.model = model
+        self.class_weight = class_weight
+        self.validation_fraction = validation_fraction
+        self.patience = patience
+        self.threshold = threshold
+        self.benign_label = benign_label
+        self.seed = seed
+        self.callbacks = callbacks
+        self.verbose = verbose
+        self.set_params(**settings)
+
+    def fit(self, X: Iterable[str], y: Iterable[Any]) -> Self:
+        """Train on the posts `X` and their labels `y`, from scratch."""
+        settings = self._explicit_params()
+        recipe = get_recipe(settings.pop("model"))
+        options = Options(**{name: settings.pop(name) for name in _OPTIONS})
+        config = _default_config(self.model).updated(settings)
+        self.scorer_, self.history_ = fit_scorer(recipe, config, options, X, y)
+        return self
+
+    def predict_proba(self, X: str | Iterable[str]) -> np.ndarray:
+        """A row for each post, even a single one, and a column for each of `classes_`."""
+        return self._scorer.probabilities(X)
+
+    def predict(self, X: str | Iterable[str]) -> np.ndarray:
+        """A label for each post, with the threshold applied."""
+        return self.classes_[self._scorer.decide(self.predict_proba(X))]
+
+    def save(self, path: PathLike) -> None:
+        """Write one file that `hatezoo.load` reads."""
+        save_scorer(self._scorer, path)
+
+    def export(self, format: Format, folder: PathLike) -> None:
+        """Write the network as `keras`, `savedmodel` or `onnx`, with how to prepare its inputs."""
+        export(self._scorer, format, folder)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels, sorted."""
+        return label_array(self._scorer.classes)
+
+    @property
+    def keras_model_(self) -> "keras.Model":
+        """The network. From now on it does the scoring, so changes to its weights take effect."""
+        network = self._scorer.network = self._scorer.as_keras()
+        return network.model
+
+    @property
+    def _scorer(self) -> Scorer:
+        if "scorer_" not in vars(self):
+            raise NotFittedError("This HateClassifier is not trained. Call fit, or hatezoo.load.")
+        return self.scorer_
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments, and every field of the model's config."""
+        return {**_default_config(self.model).to_dict(), **self._explicit_params()}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change parameters. Settings that were never given follow a change of `model`."""
+        settings = _default_config(params.get("model", self.model)).to_dict()
+        names = [*settings, "model", *_OPTIONS]
+        for name in params:
+            if name not in names:
+                raise unknown_choice("setting", name, names)
+        vars(self).update(params)
+        return self
+
+    def _explicit_params(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name == name.strip("_")}
+
+    if not TYPE_CHECKING:  # Type checkers should still catch a mistyped attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            """A setting that was not given reads as the model's default."""
+            if name == name.strip("_") and "model" in vars(self):
+                defaults = _default_config(self.model).to_dict()
+                if name in defaults:
+                    return defaults[name]
+            return object.__getattribute__(self, name)
+
+    def __sklearn_clone__(self) -> Self:
+        """Defaults stay defaults, so that a search over `model` gives each model its own."""
+        params = self._explicit_params()
+        # Shared, not copied: a callback that has run holds on to its whole model.
+        copy = type(self)(params.pop("model"), callbacks=params.pop("callbacks"))
+        vars(copy).update({name: clone(value, safe=False) for name, value in params.items()})
+        return copy
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "scorer_" in state:
+            state["callbacks"] = None  # They hold the live model, and their work is done.
+        return state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        params = self._explicit_params()
+        shown = [repr(params.pop("model"))]
+        declared = signature(HateClassifier).parameters
+        for name, value in params.items():
+            if name not in declared or repr(value) != repr(declared[name].default):
+                shown.append(f"{name}={value!r}")
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def load(path: PathLike, runtime: Runtime = "onnx") -> HateClassifier:
+    """Read a saved model. It scores through ONNX Runtime, without TensorFlow, or through Keras."""
+    scorer = load_scorer(path, runtime)
+    defaults = _default_config(scorer.recipe.name).to_dict()
+    # The settings as they were asked for, before the data decided sizes such as the vocabulary's.
+    settings = scorer.provenance.get("settings", scorer.config.to_dict())
+    params = {name: value for name, value in settings.items() if value != defaults.get(name)}
+    params.pop("num_classes", None)
+    params |= scorer.provenance.get("options", {})
+    if isinstance(params.get("class_weight"), list):
+        params["class_weight"] = dict(zip(scorer.classes, params["class_weight"], strict=True))
+    params["benign_label"] = scorer.classes[scorer.benign]
+    classifier = HateClassifier(scorer.recipe.name, **params)
+    classifier.scorer_ = scorer
+    return classifier
+
+
+def _default_config(model: str) -> Config:
+    recipe = get_recipe(model)
+    return recipe.config.updated(recipe.practical)

@@ -1,0 +1,119 @@
+"""Saving a scorer to one file, and loading it. `docs/saved-models.md` describes the format."""
+
+import json
+from collections.abc import Mapping
+from pathlib import PureWindowsPath
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from hatezoo.errors import HatezooError, unknown_choice
+from hatezoo.files import PathLike, check_writable
+from hatezoo.recipe import Config
+from hatezoo.version import __version__
+from hatezoo.zoo.archive import damaged, read_archive, to_json, write_archive
+from hatezoo.zoo.registry import get_recipe
+from hatezoo.zoo.runtimes import KerasNetwork, OnnxNetwork
+from hatezoo.zoo.scorer import Scorer
+from hatezoo.zoo.weights import from_npy, to_npy
+
+Runtime = Literal["onnx", "keras"]
+
+FEATURIZER = "featurizer.json"
+GRAPH = "model.onnx"
+_LABEL_TYPES = (str, int, float, bool)
+
+
+def save_scorer(scorer: Scorer, path: PathLike) -> None:
+    """Write everything that scoring needs. A file already at `path` survives any failure."""
+    check_writable(path)
+    manifest = describe(scorer)
+    network = scorer.as_onnx()
+    manifest |= {"weights": list(network.weights), "external_weights": network.external}
+    files = {FEATURIZER: to_json(scorer.featurizer.state()), GRAPH: network.graph}
+    files |= {_weight_file(name): to_npy(values) for name, values in network.weights.items()}
+    write_archive(path, manifest, files)
+
+
+def load_scorer(path: PathLike, runtime: Runtime = "onnx") -> Scorer:
+    """Read a saved model. Only the `keras` runtime imports TensorFlow."""
+    if runtime not in get_args(Runtime):
+        raise unknown_choice("runtime", runtime, get_args(Runtime))
+    manifest, files = read_archive(path)
+    try:
+        scorer = _restore(manifest, files, runtime)
+        # Parts that do not fit together must fail here, not in the middle of someone's file.
+        if not np.isfinite(scorer.probabilities([""])).all():
+            raise ValueError("the scores are not numbers")
+    except HatezooError as error:
+        raise HatezooError(f"Cannot load {path}: {error}") from error
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # ONNX Runtime's errors have no narrower base class.
+        raise damaged(path, f"its parts do not make a model ({type(error).__name__})") from error
+    return scorer
+
+
+def describe(scorer: Scorer) -> dict[str, Any]:
+    """What a model is and what its outputs mean, as JSON data."""
+    for label in scorer.classes:
+        if type(label) not in _LABEL_TYPES:
+            raise HatezooError(
+                f"The label {label!r} cannot be saved. Train on strings, numbers or booleans."
+            )
+    return {
+        "hatezoo_version": __version__,
+        "model": scorer.recipe.name,
+        "config": without_folders(scorer.config),
+        "classes": scorer.classes,
+        "benign": scorer.benign,
+        "threshold": scorer.threshold,
+        "scores": scorer.scores,
+        "provenance": scorer.provenance,
+    }
+
+
+def without_folders(config: Config) -> dict[str, Any]:
+    """The settings, with each path cut to its base name."""
+    return {
+        # Windows paths split at both kinds of slash.
+        name: PureWindowsPath(value).name if isinstance(value, str) else value
+        for name, value in config.to_dict().items()
+    }
+
+
+def _restore(manifest: Mapping[str, Any], files: Mapping[str, bytes], runtime: Runtime) -> Scorer:
+    try:
+        recipe = get_recipe(manifest["model"])
+        config = recipe.config.updated(manifest["config"])
+    except HatezooError as error:
+        raise HatezooError(f"it may need a newer hatezoo. {error}") from error
+    classes, benign, threshold = manifest["classes"], manifest["benign"], manifest["threshold"]
+    if not (
+        isinstance(classes, list)
+        and len(set(classes)) == len(classes) == config.num_classes
+        and type(benign) is int
+        and 0 <= benign < len(classes)
+        and (threshold is None or 0 <= threshold <= 1)
+    ):
+        raise ValueError("the classes or the threshold are wrong")
+    weights = {name: from_npy(files[_weight_file(name)]) for name in manifest["weights"]}
+    return Scorer(
+        recipe=recipe,
+        config=config,
+        featurizer=recipe.featurizer.from_state(config, json.loads(files[FEATURIZER])),
+        network=(
+            OnnxNetwork(files[GRAPH], weights, manifest["external_weights"])
+            if runtime == "onnx"
+            else KerasNetwork.build(recipe, config, weights)
+        ),
+        classes=classes,
+        benign=benign,
+        threshold=threshold,
+        scores=dict(manifest["scores"]),
+        provenance=dict(manifest["provenance"]),
+    )
+
+
+def _weight_file(name: str) -> str:
+    return f"weights/{name}.npy"

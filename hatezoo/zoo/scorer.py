@@ -1,0 +1,90 @@
+"""A trained model that scores posts. It needs neither scikit-learn nor TensorFlow to do so."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from hatezoo.recipe import Config, Featurizer, Recipe
+from hatezoo.zoo.inputs import as_posts
+from hatezoo.zoo.runtimes import KerasNetwork, OnnxNetwork
+from hatezoo.zoo.training import class_probabilities
+
+BATCH_SIZE = 256
+"""The most windows that the network sees at once."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Scorer:
+    """A fitted featurizer and network, and what their outputs mean.
+
+    Attributes:
+        classes: The labels, in the order of the probabilities' columns.
+        benign: The index of the harmless class.
+        threshold: A post is flagged when its chance of not being benign reaches this. With None,
+            the likeliest class wins.
+        scores: The metrics on the validation rows; empty if there were none.
+        provenance: How the model was trained, as JSON data.
+    """
+
+    recipe: Recipe
+    config: Config
+    featurizer: Featurizer
+    network: OnnxNetwork | KerasNetwork
+    classes: list[Any]
+    benign: int
+    threshold: float | None = None
+    scores: dict[str, Any] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def probabilities(self, texts: str | Iterable[str]) -> np.ndarray:
+        """A row per post and a column per class. A long post scores as its least benign window."""
+        posts = as_posts(texts)
+        windows = (
+            (position, window)
+            for position, post in enumerate(posts)
+            for window in self.featurizer.windows(self.featurizer.clean(post))
+        )
+        worst = np.full((len(posts), len(self.classes)), np.nan)
+        while batch := list(islice(windows, BATCH_SIZE)):
+            positions, pieces = zip(*batch, strict=True)
+            rows = class_probabilities(self.network(self.featurizer.encode(pieces)))
+            for position, row in zip(positions, rows, strict=True):
+                if not worst[position, self.benign] <= row[self.benign]:  # Also true of NaN.
+                    worst[position] = row
+        return worst
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        """The index of each row's class: benign below the threshold, else the likeliest other."""
+        others = np.array(probabilities, dtype=np.float64)
+        if self.threshold is None:
+            return others.argmax(axis=1)
+        others[:, self.benign] = 0
+        is_flagged = others.sum(axis=1) >= self.threshold
+        others[:, self.benign] = -1
+        return np.where(is_flagged, others.argmax(axis=1), self.benign)
+
+    def as_keras(self) -> KerasNetwork:
+        """The network in Keras. One that was loaded for ONNX Runtime is built anew."""
+        if isinstance(self.network, KerasNetwork):
+            return self.network
+        return KerasNetwork.build(self.recipe, self.config, self.network.weights)
+
+    def as_onnx(self) -> OnnxNetwork:
+        """The network in ONNX. One that runs in Keras is converted, with its present weights."""
+        return self.network if isinstance(self.network, OnnxNetwork) else self.network.frozen()
+
+    def __repr__(self) -> str:
+        return f"<Scorer {self.recipe.name} {self.classes}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        network = self.network if isinstance(self.network, OnnxNetwork) else self.network.weights
+        return {**vars(self), "featurizer": self.featurizer.state(), "network": network}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.featurizer = self.recipe.featurizer.from_state(self.config, state["featurizer"])
+        if not isinstance(state["network"], OnnxNetwork):
+            self.network = KerasNetwork.build(self.recipe, self.config, state["network"])
