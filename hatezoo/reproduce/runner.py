@@ -17,7 +17,7 @@ def reproduce(name: str, request: Request, out: PathLike, execute: Execute = in_
     """Fill in the rows that `out` lacks, write the paper's report, and return a short table."""
     paper, store = get_paper(name), Store(out, paper_name(name))
     plan = paper.plan(request)
-    for path in (store.csv, store.report, store.local("any")):
+    for path in (store.csv, store.report):
         check_writable(path)
     rows = run(plan, store, execute)
     write_text(store.report, paper.report(store))

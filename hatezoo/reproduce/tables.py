@@ -24,7 +24,7 @@ def cell(value: object) -> str:
     if value is None:
         return EMPTY
     if isinstance(value, float):
-        return f"{value:.3f}"
+        return f"{value + 1e-9:.3f}"  # Halves go up, as a reader would round 0.9045.
     return f"{value:,}" if isinstance(value, int) else str(value).replace("|", r"\|")
 
 

@@ -2,7 +2,6 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,9 +14,9 @@ from hatezoo.data.lexicons import load_affect_lexicon, load_hate_lexicon
 from hatezoo.errors import HatezooError, StandInWarning, unknown_choice
 from hatezoo.reproduce.bicapshate import protocol
 from hatezoo.reproduce.bicapshate.experiment import REVISION, run_experiment
-from hatezoo.reproduce.bicapshate.protocol import BALANCED, DATASETS, MULTI_CLASS, SAMPLE, Dataset
+from hatezoo.reproduce.bicapshate.protocol import BALANCED, DATASETS, SAMPLE, Dataset
 from hatezoo.reproduce.bicapshate.published import quoted
-from hatezoo.reproduce.jobs import Job, NotRun, Request, Row
+from hatezoo.reproduce.jobs import Entry, Job, NotRun, Request, Row
 from hatezoo.reproduce.provenance import (
     available_corpora,
     corpus_digest,
@@ -52,7 +51,7 @@ class _Resources:
 
 
 def plan(request: Request) -> list[Job | NotRun]:
-    """Every task of every requested corpus, the smallest first."""
+    """Every task of every requested corpus, the smallest first. A quick run takes one task."""
     for model in request.models:
         if model.lower() not in ("bicaps", "bicapshate"):
             raise unknown_choice("model", model, ["bicaps"])
@@ -72,16 +71,14 @@ def plan(request: Request) -> list[Job | NotRun]:
     missing: list[NotRun] = []
     jobs: list[Job] = []
     for dataset in datasets:
-        for task in dataset.tasks:
-            if request.quick and task == MULTI_CLASS:
-                continue
+        for task in [BALANCED] if request.quick else dataset.tasks:
             known = {"dataset": dataset.name, "corpus": dataset.corpus, "task": task, **columns}
             known.update({} if kind == DEMONSTRATION else quoted(dataset.name, task))
-            place = {"name": f"{dataset.name} {task}", "setup": _setup(columns), "columns": known}
+            place = Entry(name=f"{dataset.name} {task}", setup=_setup(columns), columns=known)
             if corpus := corpora.get(dataset.corpus):
                 jobs.append(_job(place, dataset, task, corpus, changes, resources, request.seed))
             else:
-                missing.append(NotRun(**place, reason=how_to_supply(dataset.corpus)))
+                missing.append(NotRun(**vars(place), reason=how_to_supply(dataset.corpus)))
     return [*missing, *sorted(jobs, key=lambda job: job.cost)]
 
 
@@ -153,7 +150,7 @@ def _columns(
 
 
 def _setup(columns: Row) -> str:
-    parts: Sequence[str] = [
+    parts = [
         f"{columns['protocol']} run",
         f"variant {columns['variant']}",
         columns["changes"],
@@ -165,7 +162,7 @@ def _setup(columns: Row) -> str:
 
 
 def _job(
-    place: dict[str, Any],
+    place: Entry,
     dataset: Dataset,
     task: str,
     corpus: Corpus,
@@ -193,4 +190,4 @@ def _job(
     per_class = [counts[name] for name in classes]
     posts = min(per_class) * len(classes) if task == BALANCED else sum(per_class)
     work = partial(run_experiment, dataset, task, config, seed)
-    return Job(**place, settings=settings, work=work, cost=posts * config.max_length)
+    return Job(**vars(place), settings=settings, work=work, cost=posts * config.max_length)

@@ -25,13 +25,14 @@ def learning_curves(results: Sequence[Result]) -> "Figure":
     for ax, row, details in _panels(figure, results):
         curves = details["curves"]
         epochs = range(1, len(curves["accuracy"]) + 1)
-        style = {"marker": "o", "markersize": 3} if len(epochs) < 10 else {}
+        style: dict[str, Any] = {"marker": "o", "markersize": 3} if len(epochs) < 10 else {}
         ax.plot(epochs, curves["accuracy"], color="tab:blue", label="training", **style)
         ax.plot(epochs, curves["val_accuracy"], color="tab:orange", label="validation", **style)
-        ax.axhline(row["floor_accuracy"], color="grey", linestyle=":", label="TF-IDF floor")
+        span = epochs[0] - 0.5, epochs[-1] + 0.5
+        ax.hlines(row["floor_accuracy"], *span, "grey", ":", label="TF-IDF floor")
         if published := row.get("paper_validation_accuracy"):
-            ax.axhline(published, color="black", linestyle="--", lw=1, label="paper's VA (quoted)")
-        ax.set(xlabel="epoch", ylabel="accuracy")
+            ax.hlines(published, *span, "black", "--", lw=1, label="paper's VA (quoted)")
+        ax.set(xlabel="epoch", ylabel="accuracy", xlim=span)
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     handles, labels = figure.axes[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
@@ -47,7 +48,7 @@ def confusion_matrices(results: Sequence[Result]) -> "Figure":
 
 
 def _shape(results: Sequence[Result]) -> tuple[int, int]:
-    columns = min(max(len(results), 2), _MOST_COLUMNS)
+    columns = min(len(results), _MOST_COLUMNS)
     return -(-len(results) // columns), columns
 
 
@@ -55,8 +56,10 @@ def _figure(results: Sequence[Result]) -> "Figure":
     from matplotlib.figure import Figure
 
     lines, columns = _shape(results)
-    figure = Figure(figsize=(3.2 * columns, 2.7 * lines + 0.8), layout="constrained")
-    figure.suptitle(fill(results[0][0]["setup"], 45 * columns), fontsize="small", parse_math=False)
+    width = 3.2 * max(columns, 2)
+    figure = Figure(figsize=(width, 2.7 * lines + 0.8), layout="constrained")
+    title = fill(results[0][0]["setup"], int(14 * width))
+    figure.suptitle(title, fontsize="small", parse_math=False)
     return figure
 
 

@@ -1,0 +1,88 @@
+"""Regenerate the tables in README.md and docs/*.md from results/*.csv.
+
+A table named NAME goes between the lines `<!-- generated: NAME -->` and `<!-- end -->`.
+"""
+
+import argparse
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from hatezoo.errors import HatezooError, unknown_choice
+from hatezoo.files import write_text
+from hatezoo.reproduce.papers import PAPERS, get_paper
+from hatezoo.reproduce.store import Store
+
+_OPENING = re.compile(r"<!-- generated: (\S+) -->")
+_END = "<!-- end -->"
+
+
+def recorded_tables(results: Path) -> dict[str, str]:
+    """The named tables of every paper that has results."""
+    tables: dict[str, str] = {}
+    for paper in PAPERS:
+        if rows := Store(results, paper).rows():
+            tables.update(get_paper(paper).tables(rows))
+    return tables
+
+
+def regenerated(page: str, tables: Mapping[str, str]) -> str:
+    """`page` with its tables brought up to date. Markers in code fences are only examples."""
+    kept, open_table, in_fence = [], None, False
+    for line in page.split("\n"):
+        opening = None if in_fence else _OPENING.fullmatch(line.strip())
+        if open_table is None:
+            kept.append(line)
+            in_fence ^= line.lstrip().startswith("```")
+            open_table = opening[1] if opening else None
+        elif opening:
+            break
+        elif line.strip() == _END:
+            if not tables:
+                raise HatezooError(f"There are no results for {open_table}. Record some first.")
+            if open_table not in tables:
+                raise unknown_choice("table", open_table, tables)
+            kept += ["", tables[open_table], "", line]
+            open_table = None
+    if open_table:
+        raise HatezooError(f"The table {open_table} has no end. Put {_END} after it.")
+    return "\n".join(kept)
+
+
+def stale_pages(root: Path) -> dict[Path, str]:
+    """What each page that is out of date should say."""
+    tables, stale = recorded_tables(root / "results"), {}
+    for path in sorted([*root.glob("README.md"), *root.glob("docs/*.md")]):
+        page = path.read_text(encoding="utf-8")
+        try:
+            fresh = regenerated(page, tables)
+        except HatezooError as error:
+            raise HatezooError(f"{path.relative_to(root)}: {error}") from error
+        if fresh != page:
+            stale[path] = fresh
+    return stale
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="change nothing; fail if stale")
+    parser.add_argument("--root", type=Path, default=Path(__file__).resolve().parents[1])
+    options = parser.parse_args(arguments)
+    try:
+        stale = stale_pages(options.root)
+    except HatezooError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    for path, page in stale.items():
+        name = path.relative_to(options.root)
+        if options.check:
+            print(f"{name} is stale. Run scripts/update_docs.py.", file=sys.stderr)
+        else:
+            write_text(path, page)
+            print(f"Updated {name}.")
+    return int(options.check and bool(stale))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

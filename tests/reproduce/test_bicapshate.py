@@ -1,0 +1,227 @@
+import shutil
+from itertools import product
+
+import numpy as np
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from hatezoo.cli.reproduce import reproduce as command
+from hatezoo.data import Corpus, load_corpus
+from hatezoo.errors import HatezooError, UnavailableError
+from hatezoo.reproduce import provenance, runner
+from hatezoo.reproduce.bicapshate import PAPER
+from hatezoo.reproduce.bicapshate.protocol import DATASETS, split_corpus
+from hatezoo.reproduce.jobs import Job, NotRun, Outcome, Request
+from hatezoo.reproduce.store import Store
+from hatezoo.reproduce.worker import in_this_process
+
+pytestmark = pytest.mark.filterwarnings("ignore::hatezoo.errors.StandInWarning")
+
+FRUIT = ["apple", "pear", "plum", "lime", "fig", "kiwi"]
+POSTS = [f"{one} {other} river stone" for one, other in product(FRUIT, FRUIT)]
+LABELS = ["hate"] * 6 + ["offensive"] * 10 + ["neither"] * 20
+
+
+@pytest.fixture
+def no_data(monkeypatch):
+    monkeypatch.delenv("HATEZOO_DATA", raising=False)
+
+
+@pytest.fixture
+def corpora(no_data, monkeypatch):
+    """Made-up DS-1 and DS-3, and no others."""
+    here = {
+        "davidson": Corpus("davidson", list(POSTS), LABELS),
+        "fox-news": Corpus("fox-news", list(POSTS), ["hate"] * 6 + ["normal"] * 30),
+    }
+    monkeypatch.setattr(provenance, "load_corpus", lambda name: here.get(name) or load_corpus(name))
+    return here
+
+
+def plan(**options):
+    return PAPER.plan(Request(**{"vectors": "random", **options}))
+
+
+def jobs(**options):
+    return {entry.name: entry for entry in plan(**options) if isinstance(entry, Job)}
+
+
+def pretend(job, advance):
+    scores = {"heldout_f1": 0.625, "floor_accuracy": 0.5, "hardware": "abacus", "versions": "none"}
+    curves = {"accuracy": [0.5, 0.7], "val_accuracy": [0.5, 0.6]}
+    return Outcome(scores, {"classes": ["a", "b"], "confusion": [[2, 1], [0, 3]], "curves": curves})
+
+
+def test_short_posts_repeats_and_other_classes_are_dropped():
+    extra = ["APPLE apple, the river stone!", "the old river stone #tag", "plum plum plum"]
+    corpus = Corpus("davidson", POSTS + extra, LABELS + ["hate"] * 3)
+    split = split_corpus(corpus, DATASETS[0], "imbalanced")
+    assert sorted([*split.train, *split.test]) == [*range(6), *range(16, 36)]
+    assert (split.labels[0], split.labels[16]) == (1, 0)
+    assert split.counts == {
+        **{"posts": 26, "train_posts": 20, "test_posts": 6},
+        **{"raw_hate": 9, "raw_benign": 20, "cleaned_hate": 6, "cleaned_benign": 20},
+    }
+    balanced = split_corpus(corpus, DATASETS[0], "balanced")
+    labels = [balanced.labels[row] for row in [*balanced.train, *balanced.test]]
+    assert sorted(labels) == [0] * 6 + [1] * 6
+    assert split_corpus(corpus, DATASETS[0], "multi-class").counts["posts"] == 36
+
+
+def test_a_corpus_without_a_class_is_refused():
+    with pytest.raises(HatezooError, match="0 'hate' posts"):
+        split_corpus(Corpus("davidson", POSTS, ["neither"] * 36), DATASETS[0], "balanced")
+
+
+def test_real_counts_come_within_a_percent_of_table_two():
+    try:
+        corpus = load_corpus("davidson")
+    except UnavailableError:
+        pytest.skip("needs the davidson corpus")
+    counts = split_corpus(corpus, DATASETS[0], "imbalanced").counts
+    assert counts["cleaned_hate"] == pytest.approx(1155, rel=0.01)
+    assert counts["cleaned_benign"] == pytest.approx(3475, rel=0.01)
+
+
+def test_the_plan_has_the_papers_rows_smallest_first(corpora):
+    entries = plan()
+    assert len(entries) == 13
+    missing = {entry.name: entry.reason for entry in entries if isinstance(entry, NotRun)}
+    assert "Zenodo" in missing["DS-2 multi-class"]
+    assert "HATEZOO_DATA" in missing["DS-4 balanced"]
+    configs = {name: job.settings["config"] for name, job in jobs().items()}
+    assert [(name, one["max_length"], one["num_classes"]) for name, one in configs.items()] == [
+        ("DS-1 balanced", 20, 2),
+        ("DS-1 imbalanced", 20, 2),
+        ("DS-1 multi-class", 20, 3),
+        ("DS-3 balanced", 65, 2),
+        ("DS-3 imbalanced", 65, 2),
+    ]
+    assert {(one["epochs"], one["batch_size"]) for one in configs.values()} == {(50, 128)}
+    assert list(jobs(quick=True)) == ["DS-1 balanced"]
+    assert list(jobs(datasets=("ds3", "fox-news"))) == ["DS-3 balanced", "DS-3 imbalanced"]
+
+
+def test_a_key_follows_settings_and_content_but_not_paths(corpora, tmp_path):
+    def key(**options):
+        return jobs(**{"vectors": str(vectors), **options})["DS-1 balanced"].key
+
+    vectors, anew = tmp_path / "tiny.txt", tmp_path / "anew.csv"
+    vectors.write_text("apple 0.1 0.2\npear 0.3 0.4\n")
+    (tmp_path / "moved").mkdir()
+    usual = key()
+    assert usual == key(datasets=("DS-1",)) == key(settings={"epochs": 50})
+    assert usual == key(vectors=shutil.copy(vectors, tmp_path / "moved"))
+
+    keys = [usual, key(seed=1), key(quick=True), key(settings={"variant": "paper"})]
+    for valence in (2, 3):
+        header = "Description,Valence Mean,Arousal Mean,Dominance Mean"
+        anew.write_text(f"{header}\napple,{valence},5,5\n")
+        keys.append(key(settings={"affect_lexicon": str(anew)}))
+    assert str(tmp_path) not in repr(
+        [
+            (job.setup, job.columns, job.settings)
+            for job in jobs(vectors=str(vectors), settings={"affect_lexicon": str(anew)}).values()
+        ]
+    )
+    vectors.write_text("apple 0.1 0.2\npear 0.3 0.45\n")
+    keys.append(key())
+    corpora["davidson"].texts[0] = "another post"
+    keys.append(key())
+    assert len(set(keys)) == len(keys)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"strict": True}, "founta corpus is not here"),
+        ({"strict": True, "quick": True}, "stand-in for Hatebase"),
+        ({"strict": True, "quick": True, "settings": {"use_features": False}}, "glove-twitter"),
+        ({"datasets": ("DS-9",)}, "Unknown dataset"),
+        ({"datasets": ("DS-1", "sample")}, "alone"),
+        ({"models": ("bert",)}, "Unknown model"),
+        ({"settings": {"epoch": 2}}, "Did you mean 'epochs'"),
+        ({"settings": {"num_classes": 3}}, "num_classes"),
+    ],
+)
+def test_mistakes_are_found_before_any_training(corpora, options, message):
+    with pytest.raises(HatezooError, match=message):
+        plan(**options)
+
+
+def test_the_report_keeps_the_full_run_first_and_names_stand_ins(corpora, tmp_path):
+    for quick in (True, False):
+        request = Request(vectors="random", quick=quick, datasets=("DS-1", "DS-2"))
+        summary = runner.reproduce("BiCaps", request, tmp_path, pretend)
+    assert "| DS-1 balanced    |   0.942 |      0.625 |    0.905 |" in summary
+    assert "DS-2 was not run" in summary
+    report = (tmp_path / "bicapshate.md").read_text()
+    assert report.index("## Full run") < report.index("## Quick check")
+    pictures = [f"](bicapshate/{path.name})" for path in tmp_path.glob("bicapshate/*.png")]
+    assert len(pictures) == 4 and all(picture in report for picture in pictures)
+
+    tables = PAPER.tables(Store(tmp_path, "bicapshate").rows())
+    assert "| DS-2 balanced | 0.833 / 0.821 / 0.822 |" in tables["bicapshate-balanced"]
+    for name in ("headline", "balanced", "imbalanced", "multiclass", "accuracy"):
+        assert "full run" in tables[f"bicapshate-{name}"]
+        assert "random (stand-in for glove-twitter-100)" in tables[f"bicapshate-{name}"]
+
+
+def test_with_no_corpus_it_trains_a_demonstration_that_repeats(no_data, tmp_path):
+    settings = {"epochs": 2, "lstm_units": 4, "use_features": False, "use_bilstm": False}
+    request = Request(vectors="random", quick=True, settings=settings)
+    summary = runner.reproduce("bicapshate", request, tmp_path, in_this_process)
+    store = Store(tmp_path, "bicapshate")
+    for text in (summary, store.report.read_text()):
+        assert "a demonstration, not a reproduction" in text
+        assert "paper" not in text
+    assert "paper_" not in store.csv.read_text()
+
+    missing, row = store.rows()
+    assert (missing["status"], row["name"]) == ("not run", "sample balanced")
+    details, arrays = store.details(row), store.arrays(row)
+    predicted, truth = arrays["probabilities"][:, 1] > 0.5, arrays["labels"] == 1
+    f1 = 2 * (predicted & truth).sum() / (predicted.sum() + truth.sum())
+    assert row["heldout_f1"] == pytest.approx(f1, abs=1e-6)
+    curves = details["curves"]
+    assert row["heldout_accuracy"] == pytest.approx(curves["val_accuracy"][1], abs=2e-6)
+    assert row["train_mean_f1"] == pytest.approx(sum(curves["f1"]) / 2, abs=2e-6)
+
+    again = PAPER.plan(request)[-1].work(lambda share: None)
+    np.testing.assert_array_equal(again.arrays["probabilities"], arrays["probabilities"])
+
+
+@pytest.mark.parametrize("softmax", [False, True])
+def test_batch_scores_are_means_of_batches_weighted_by_size(softmax):
+    from hatezoo.reproduce.bicapshate.batch_scores import BatchScores
+
+    metric = BatchScores()
+    # P 1/2, R 1, F 2/3 on three posts; then nothing predicted on one.
+    for labels, hate in [([1, 0, 0], [0.9, 0.8, 0.1]), ([1], [0.2])]:
+        outputs = np.array([[1 - p, p] if softmax else [p] for p in hate], "float32")
+        metric.update_state(np.array(labels), outputs)
+    scores = {name: float(value) for name, value in metric.result().items()}
+    assert scores == pytest.approx({"precision": 3 / 8, "recall": 3 / 4, "f1": 1 / 2}, abs=1e-6)
+
+
+def test_batch_scores_round_the_outputs_of_several_classes():
+    from hatezoo.reproduce.bicapshate.batch_scores import BatchScores
+
+    metric = BatchScores()
+    outputs = np.array([[0.8, 0.1, 0.1], [0.3, 0.4, 0.3], [0.1, 0.7, 0.2]], "float32")
+    metric.update_state(np.array([0, 1, 2]), outputs)
+    scores = {name: float(value) for name, value in metric.result().items()}
+    assert scores == pytest.approx({"precision": 1 / 2, "recall": 1 / 3, "f1": 2 / 5}, abs=1e-6)
+
+
+def test_the_command_passes_its_options_on(monkeypatch):
+    calls = []
+    monkeypatch.setattr(runner, "reproduce", lambda *given: calls.append(given) or "table")
+    app = typer.Typer()
+    app.command()(command)
+    words = "bicaps --datasets DS-1,DS-3 --datasets DS-4 --seed 3 --set epochs=2 --out there"
+    assert CliRunner().invoke(app, words.split()).stdout == "table\n"
+    [(paper, request, out)] = calls
+    assert (paper, out.name) == ("bicaps", "there")
+    assert request == Request(datasets=("DS-1", "DS-3", "DS-4"), seed=3, settings={"epochs": 2})
