@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from hatezoo.errors import HatezooError
+from hatezoo.keras_names import register_layers as _register_layers
 from hatezoo.lazy import lazy_exports
 from hatezoo.version import __version__
 
@@ -12,3 +13,5 @@ if TYPE_CHECKING:
 __all__ = ["HateClassifier", "HatezooError", "__version__", "load"]
 
 __getattr__ = lazy_exports(__name__, {"HateClassifier": "zoo.classifier", "load": "zoo.classifier"})
+
+_register_layers()

@@ -10,7 +10,7 @@ import tensorflow as tf
 from keras import ops
 
 from hatezoo.layers.packing import pack_masked, pack_padded
-from hatezoo.layers.recurrence import CLIP, SIGMOID, Recurrence
+from hatezoo.layers.recurrence import CLIP, SIGMOID, Recurrence, take_rows
 
 Tensor = Any
 
@@ -62,6 +62,15 @@ class FastLSTM(keras.layers.LSTM):
             and not (self.dropout or self.recurrent_dropout or self.stateful or self.return_state)
         )
 
+    def compute_mask(self, _: Any, mask: Any) -> Any:
+        """Keras leaves a backward layer's outputs reversed but not their mask; reverse it too."""
+        result = super().compute_mask(_, mask)
+        if mask is None or not (self.go_backwards and self.return_sequences):
+            return result
+        if self.return_state:
+            return [ops.flip(result[0], axis=1), *result[1:]]
+        return ops.flip(result, axis=1)
+
     def call(
         self,
         sequences: Tensor,
@@ -69,7 +78,10 @@ class FastLSTM(keras.layers.LSTM):
         mask: Tensor = None,
         training: bool = False,
         tokens: Tensor = None,
+        sequences_mask: Tensor = None,
     ) -> Tensor:
+        # Once a call has a second tensor, Keras hands the mask over under this other name.
+        mask = sequences_mask if mask is None else mask
         run = _implementation.get()
         if run is None or initial_state is not None or not self._has_fast_path:
             return super().call(sequences, initial_state, mask, training)
@@ -98,7 +110,7 @@ def _run_packed(
     if tokens is not None:
         distinct, input_rows = tf.unique(tf.gather(tf.reshape(tokens, [-1]), sources))
         sources = tf.math.unsorted_segment_min(sources, input_rows, tf.size(distinct))
-    inputs = _take_rows(tf.reshape(sequences, [-1, sequences.shape[-1]]), sources)
+    inputs = take_rows(tf.reshape(sequences, [-1, sequences.shape[-1]]), sources)
 
     kernels, recurrent_kernels, biases = (tf.split(w, 4, axis=-1) for w in _gate_weights(layer))
     projected = [tf.nn.bias_add(inputs @ k, b) for k, b in zip(kernels, biases, strict=True)]
@@ -110,8 +122,8 @@ def _run_packed(
     if layer.zero_output_for_mask and not from_pilot:
         results = tf.where(in_order(mask), results, 0)
     if not layer.return_sequences:
-        return tf.ensure_shape(_take_rows(states, results[:, -1]), [None, layer.units])
-    return tf.ensure_shape(_take_rows(states, results), [*sequences.shape[:2], layer.units])
+        return tf.ensure_shape(take_rows(states, results[:, -1]), [None, layer.units])
+    return tf.ensure_shape(take_rows(states, results), [*sequences.shape[:2], layer.units])
 
 
 def _gate_weights(layer: FastLSTM) -> tuple[Tensor, Tensor, Tensor]:
@@ -125,17 +137,6 @@ def _gate_weights(layer: FastLSTM) -> tuple[Tensor, Tensor, Tensor]:
     slope = tf.repeat([HARD_SLOPE, HARD_SLOPE, 1.0, HARD_SLOPE], layer.units)
     offset = tf.repeat([HARD_OFFSET, HARD_OFFSET, 0.0, HARD_OFFSET], layer.units)
     return kernel * slope, recurrent * slope, bias * slope + offset
-
-
-def _take_rows(matrix: Tensor, rows: Tensor) -> Tensor:
-    """`tf.gather`, whose gradient is dense from the start rather than converted with a warning."""
-
-    @tf.custom_gradient
-    def take(values: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
-        count = tf.shape(values)[0]
-        return tf.gather(values, rows), lambda d: tf.math.unsorted_segment_sum(d, rows, count)
-
-    return take(matrix)
 
 
 Implementation = Callable[[FastLSTM, Tensor, Tensor, Tensor, bool], Tensor]

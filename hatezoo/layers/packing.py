@@ -22,7 +22,7 @@ class Packing(NamedTuple):
     """Index tensors that move a `(batch, steps)` grid into packed rows and back."""
 
     sizes: tf.Tensor
-    """How many posts each step computes. Steps that compute nothing are left out."""
+    """How many posts each step computes. It starts at the first step that has any."""
     sources: tf.Tensor
     """For each packed row, its position in the flattened grid."""
     results: tf.Tensor
@@ -37,7 +37,8 @@ def pack_masked(mask: tf.Tensor) -> Packing:
     sizes, offsets, places = _arrange(lengths, steps)
     aligned_step = tf.maximum(steps - lengths[:, None] + seen - 1, 0)
     results = tf.where(seen > 0, tf.gather(offsets, aligned_step) + places[:, None] + 1, 0)
-    return Packing(tf.boolean_mask(sizes, sizes > 0), _sources(results, mask), results)
+    needed = tf.maximum(tf.reduce_max(lengths), 1)
+    return Packing(sizes[-needed:], _sources(results, mask), results)
 
 
 def pack_padded(is_padding: tf.Tensor) -> Packing:

@@ -56,7 +56,8 @@ class Recurrence:
         self.from_pilot = from_pilot
         self.steps = tf.size(sizes)
         self.offsets = tf.cumsum(sizes, exclusive=True)
-        self.sizes_before = tf.concat([[1], sizes], 0)
+        self.sizes_before = tf.concat([[int(from_pilot)], sizes], 0)
+        self.joining = sizes - self.sizes_before[:-1]
 
     def __call__(
         self, projected: Sequence[tf.Tensor], kernels: Sequence[tf.Tensor], *, training: bool
@@ -81,12 +82,14 @@ class Recurrence:
         self, projected: Sequence[tf.Tensor], kernels: Sequence[tf.Tensor], *, record: bool
     ) -> tuple[tf.Tensor, list[tf.TensorArray]]:
         units = kernels[0].shape[0]
+        input_rows = self.input_rows[:, None]
 
         def step(t: tf.Tensor, h: tf.Tensor, c: tf.Tensor, states: Any, tape: Any) -> Any:
             h_before, c_before = self._join(t, h, c)
-            rows = self._of_step(t, self.input_rows)
+            # gather_nd stays on this thread, where gather would wake others for a small copy.
+            rows = self._of_step(t, input_rows)
             i, f, g, o = (
-                tf.gather(inputs, rows) + tf.matmul(h_before, kernel)
+                tf.gather_nd(inputs, rows) + tf.matmul(h_before, kernel)
                 for inputs, kernel in zip(projected, kernels, strict=True)
             )
             i, f, o = map(self.gate.forward, (i, f, o))
@@ -98,10 +101,10 @@ class Recurrence:
                 tape = _write(tape, t, _Step(h_before, c_before, i, f, g, o, tanh_c))
             return t + 1, h, c, states.write(t + 1, h), tape
 
-        zero = tf.zeros([1, units])
-        states = _row_list(self.steps + 1, units).write(0, zero)
+        start = tf.zeros([int(self.from_pilot), units])
+        states = _row_list(self.steps + 1, units).write(0, tf.zeros([1, units]))
         tape = [_row_list(self.steps, units) for _ in _Step._fields] if record else []
-        states, tape = _loop(lambda t, *_: t < self.steps, step, 0, zero, states, tape)
+        states, tape = _loop(lambda t, *_: t < self.steps, step, 0, start, states, tape)
         return states.concat(), tape
 
     def _backward(
@@ -135,7 +138,7 @@ class Recurrence:
         h_before = _concat(_Step(*tape).h_before, units)
         input_count = tf.shape(projected[0])[0]
         return [
-            *(tf.math.unsorted_segment_sum(d, self.input_rows, input_count) for d in d_rows),
+            *(_sum_rows(d, self.input_rows, input_count) for d in d_rows),
             *(tf.matmul(h_before, d, transpose_a=True) for d in d_rows),
         ]
 
@@ -145,23 +148,47 @@ class Recurrence:
 
     def _join(self, t: tf.Tensor, *states: tf.Tensor) -> list[tf.Tensor]:
         """Add a row for each post that starts at step `t`."""
-        if self.from_pilot:
-            parents = self._parents(t)
-            return [tf.gather(state, parents) for state in states]
-        padding = [[0, self.sizes[t] - self.sizes_before[t]], [0, 0]]
-        return [tf.pad(state, padding) for state in states]
+        joining = self.joining[t]
+
+        def grown(state: tf.Tensor) -> tf.Tensor:
+            if self.from_pilot:
+                return tf.concat([state, tf.tile(state[:1], [joining, 1])], 0)
+            return tf.pad(state, [[0, joining], [0, 0]])
+
+        return tf.cond(joining > 0, lambda: list(map(grown, states)), lambda: list(states))
 
     def _unjoin(self, t: tf.Tensor, *gradients: tf.Tensor) -> list[tf.Tensor]:
         """The gradient of `_join`."""
         size = self.sizes_before[t]
-        if self.from_pilot:
-            parents = self._parents(t)
-            return [tf.math.unsorted_segment_sum(d, parents, size) for d in gradients]
-        return [d[:size] for d in gradients]
+        if not self.from_pilot:
+            return [d[:size] for d in gradients]
 
-    def _parents(self, t: tf.Tensor) -> tf.Tensor:
-        posts = tf.range(self.sizes[t])
-        return tf.where(posts < self.sizes_before[t], posts, 0)
+        def to_pilot(d: tf.Tensor) -> tf.Tensor:
+            return tf.concat([d[:1] + tf.reduce_sum(d[size:], axis=0), d[1:size]], 0)
+
+        return tf.cond(
+            self.joining[t] > 0, lambda: list(map(to_pilot, gradients)), lambda: list(gradients)
+        )
+
+
+def take_rows(matrix: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+    """`tf.gather`, with a gradient that is dense from the start."""
+
+    @tf.custom_gradient
+    def take(values: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
+        def gradient(d: tf.Tensor) -> tf.Tensor:
+            flat = tf.reshape(d, [-1, values.shape[1]])
+            return _sum_rows(flat, tf.reshape(rows, [-1]), tf.shape(values)[0])
+
+        return tf.gather_nd(values, rows[..., None]), gradient
+
+    return take(matrix)
+
+
+def _sum_rows(values: tf.Tensor, targets: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    """`tf.math.unsorted_segment_sum`, through the sorted kernel, which is vectorised."""
+    order = tf.argsort(targets, stable=True)
+    return tf.sparse.segment_sum(values, order, tf.gather(targets, order), num_segments=count)
 
 
 def _loop(

@@ -1,0 +1,57 @@
+"""Lets `keras.saving.load_model` find our layers after a plain `import hatezoo`.
+
+Keras knows a custom layer only once its module is imported, and that would import TensorFlow for
+everyone. So when Keras is imported, by anyone, each name is given a stand-in that imports the real
+layer on first use.
+"""
+
+import sys
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
+from typing import Any
+
+LAYER_MODULES = {
+    "AttentionLayer": "hatezoo.bicaps.layers",
+    "CapsuleLayer": "hatezoo.bicaps.layers",
+    "CharOneHot27": "hatezoo.kapil.layers",
+    "FastDropout": "hatezoo.layers.dropout",
+    "FastLSTM": "hatezoo.layers.lstm",
+}
+
+
+@dataclass(frozen=True)
+class _UnimportedLayer:
+    name: str
+
+    def from_config(self, config: dict[str, Any]) -> Any:
+        return getattr(import_module(LAYER_MODULES[self.name]), self.name).from_config(config)
+
+
+def _register(keras: ModuleType) -> None:
+    for name in LAYER_MODULES:
+        keras.saving.get_custom_objects().setdefault(f"hatezoo>{name}", _UnimportedLayer(name))
+
+
+class _RegisteringLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        _register(module)
+
+
+class _KerasFinder:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name) if name == "keras" else None
+        if spec and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _RegisteringLoader(spec.loader.name, spec.loader.path)
+            return spec
+        return None
+
+
+def register_layers() -> None:
+    """Register the names now if Keras is loaded, or else as soon as it is."""
+    if "keras" in sys.modules:
+        _register(sys.modules["keras"])
+    else:
+        sys.meta_path.insert(0, _KerasFinder())

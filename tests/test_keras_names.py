@@ -1,0 +1,14 @@
+import keras
+
+from hatezoo.keras_names import LAYER_MODULES
+from hatezoo.zoo.registry import RECIPES
+
+
+def test_every_custom_layer_is_listed_with_its_module():
+    assert all(callable(recipe.build_model) for recipe in RECIPES.values())
+    ours = {
+        layer.__name__: layer.__module__
+        for name, layer in keras.saving.get_custom_objects().items()
+        if name.startswith("hatezoo>") and isinstance(layer, type)
+    }
+    assert ours == LAYER_MODULES
