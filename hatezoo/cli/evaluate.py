@@ -86,6 +86,7 @@ def evaluate(
             raise HatezooError("--folds needs a model. Add --model bicaps, or a saved model.")
         name, saved = _saved_settings(open_model(model)) if is_file(model) else (model, {})
         changes, posts = saved | checked_settings(name, settings), select("train")
+        _check_files_are_found(saved, changes)
         report = _cross_validate(name, changes, posts, folds)
 
     if format == "json":
@@ -108,7 +109,12 @@ def _test(scorer: "Scorer", posts: Selection) -> "Report":
             "Use other posts, or --folds 5."
         )
         warnings.warn(message, HatezooWarning, stacklevel=1)
-    return evaluate_model(scorer, posts.texts, posts.labels)
+    labels, benign = posts.labels, str(scorer.classes[scorer.benign])
+    # Each corpus has its own word for harmless, which the user cannot rename.
+    if posts.benign not in (None, *scorer.classes) and benign not in labels:
+        note(f"Counting {posts.name}'s {posts.benign!r} as the model's {benign!r}.")
+        labels = [benign if label == posts.benign else label for label in labels]
+    return evaluate_model(scorer, posts.texts, labels)
 
 
 def _saved_settings(scorer: "Scorer") -> tuple[str, dict[str, Any]]:
@@ -119,6 +125,14 @@ def _saved_settings(scorer: "Scorer") -> tuple[str, dict[str, Any]]:
     if isinstance(weights := settings.get("class_weight"), list):
         settings["class_weight"] = dict(zip(map(str, scorer.classes), weights, strict=True))
     return scorer.recipe.name, settings | {"benign_label": scorer.classes[scorer.benign]}
+
+
+def _check_files_are_found(saved: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    """A saved model records a vector or lexicon file by name, without its folder."""
+    for name, value in saved.items():
+        names_a_file = isinstance(value, str) and name != "benign_label" and "." in value
+        if names_a_file and settings[name] == value and not is_file(value):
+            raise HatezooError(f"The model used {value}. Say where it is with --set {name}=PATH.")
 
 
 def _cross_validate(

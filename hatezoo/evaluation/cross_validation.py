@@ -30,11 +30,12 @@ def cross_validate(
     predictions = np.zeros(len(texts), dtype=np.int64)
     by_fold = []
     for fold in range(folds):
-        kept, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+        kept = np.flatnonzero(fold_of != fold).tolist()
+        held = np.flatnonzero(fold_of == fold).tolist()
         model = train([texts[row] for row in kept], [labels[row] for row in kept])
         scores = score_posts(model, [texts[row] for row in held])
         columns = match_labels(model.classes, classes)
-        probabilities[np.ix_(held, columns)] = scores
+        probabilities[np.c_[held], columns] = scores
         predictions[held] = columns[model.decide(scores)]
         by_fold.append(
             classification_metrics(truth[held], probabilities[held], classes, predictions[held])

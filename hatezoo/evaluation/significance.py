@@ -91,7 +91,8 @@ def _confusions(
 
     def tally(cell_counts: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         confusion = np.zeros((*cell_counts.shape[:-1], size, size), dtype=np.int64)
-        np.add.at(confusion, (..., cells[0], predicted), cell_counts)
+        for cell, (row, column) in enumerate(zip(cells[0], predicted, strict=True)):
+            confusion[..., row, column] += cell_counts[..., cell]
         return confusion
 
     return [tally(counts, row) for row in cells[1:]], [tally(drawn, row) for row in cells[1:]]

@@ -1,8 +1,16 @@
+import os
+import signal
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from subprocess import PIPE, Popen
 from types import SimpleNamespace
 
 import pytest
 
 from hatezoo.cli import main
+from hatezoo.data import Corpus
+from hatezoo.zoo.saved import load_scorer
 
 
 @pytest.fixture
@@ -17,3 +25,64 @@ def hatezoo(capsys, tmp_path, monkeypatch):
         return SimpleNamespace(status=stop.value.code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def model_path():
+    return Path(__file__).parents[1] / "fixtures" / "version-1.hatezoo"
+
+
+@pytest.fixture
+def scorer(model_path):
+    return load_scorer(model_path)
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    """Start a command as a process of its own, in an empty folder and an ASCII locale."""
+    environment = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    for name in ("TF_CPP_MIN_LOG_LEVEL", "PYTHONUNBUFFERED"):
+        environment.pop(name, None)
+
+    with ExitStack() as processes:
+        # A shell's background job ignores Ctrl-C, and so would its children.
+        previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+        processes.callback(signal.signal, signal.SIGINT, previous)
+
+        def start(*arguments, stdout=PIPE):
+            command = [sys.executable, "-m", "hatezoo", *map(str, arguments)]
+            process = Popen(
+                command, stdin=PIPE, stdout=stdout, stderr=PIPE, cwd=tmp_path, env=environment
+            )
+            processes.enter_context(process)
+            processes.callback(process.kill)
+            return process
+
+        yield start
+
+
+@pytest.fixture
+def fits(monkeypatch, model_path):
+    """What training was asked to do. Instead of doing it, each call gives the saved model."""
+    calls = []
+
+    def record(recipe, config, options, texts, labels):
+        calls.append(SimpleNamespace(recipe=recipe, config=config, options=options, texts=texts))
+        return load_scorer(model_path), {}
+
+    monkeypatch.setattr("hatezoo.zoo.classifier.fit_scorer", record)
+    return calls
+
+
+@pytest.fixture
+def split_corpus(monkeypatch, scorer):
+    """Stands in for TRAC: each post names its split, and has one of the saved model's classes."""
+    rows = [
+        (f"{split} post {label} {number}", str(label), split)
+        for split, size in {"train": 4, "dev": 3, "fb": 2, "sm": 1}.items()
+        for label in scorer.classes
+        for number in range(size)
+    ]
+    corpus = Corpus("trac", *map(list, zip(*rows, strict=True)))
+    monkeypatch.setattr("hatezoo.data.corpora.load_corpus", lambda name: corpus)
+    return corpus.name
