@@ -1,5 +1,7 @@
 """The thirteen models' entries in the zoo, in the order of Table 3."""
 
+from typing import Any
+
 from hatezoo.kapil.config import KapilConfig
 from hatezoo.kapil.featurizer import KapilFeaturizer
 from hatezoo.recipe import Recipe
@@ -13,7 +15,7 @@ _TITLES = {
     "fasttext": "fastText",
 }
 
-_ROWS = [
+_ROWS: list[dict[str, Any]] = [
     *(
         {"word_network": network, "vector_set": vectors, "use_characters": False}
         for vectors in ("word2vec", "glove", "fasttext")
@@ -26,7 +28,7 @@ _ROWS = [
 ]
 
 
-def title(config: KapilConfig) -> str:
+def _title(config: KapilConfig) -> str:
     """What Table 3 calls a model, such as `BiLSTM(GloVe) + CharCNN`."""
     parts = []
     if config.use_words:
@@ -40,7 +42,7 @@ def _recipe(row: int, config: KapilConfig) -> Recipe:
     words = f"-{config.word_network}-{config.vector_set}" if config.use_words else ""
     return Recipe(
         name=f"kapil{words}{'-charcnn' if config.use_characters else ''}",
-        summary=f"{title(config)}: model {row} of Kapil et al. (2019)",
+        summary=f"{_title(config)}: model {row} of Kapil et al. (2019)",
         config=config,
         featurizer=KapilFeaturizer,
         model_module="hatezoo.kapil.model",
@@ -48,4 +50,7 @@ def _recipe(row: int, config: KapilConfig) -> Recipe:
     )
 
 
-RECIPES = [_recipe(row, KapilConfig.of(settings)) for row, settings in enumerate(_ROWS, start=1)]
+MODELS = {row: KapilConfig.of(settings) for row, settings in enumerate(_ROWS, start=1)}
+"""Table 3's rows, by number."""
+
+RECIPES = [_recipe(row, config) for row, config in MODELS.items()]

@@ -75,7 +75,7 @@ class Trainer:
         self._run = tf.function(lambda x: model(x), input_signature=[specs], autograph=False)
 
     def restart(self, untrained: "keras.Model") -> None:
-        """Take the weights and dropout seeds of a network of the same shape, and forget the rest."""
+        """Take the weights and dropout seeds of a network of the same shape; reset the rest."""
         for own, new in zip(self.model.variables, untrained.variables, strict=True):
             own.assign(new)
         optimizer = self.model.optimizer

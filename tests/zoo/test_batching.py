@@ -1,0 +1,83 @@
+import keras
+import numpy as np
+import pytest
+
+from hatezoo.errors import HatezooError
+from hatezoo.kapil import build_model
+from hatezoo.zoo.batching import Trainer, best_epoch, length_batches
+
+TINY = {
+    "word_network": "cnn",
+    "use_characters": False,
+    "num_classes": 2,
+    "vocab_size": 6,
+    "embedding_dim": 4,
+    "word_filters": 3,
+    "learning_rate": 0.05,
+}
+RNG = np.random.default_rng(0)
+TOKENS = (RNG.integers(1, 6, (64, 12)) * (np.arange(12) < RNG.integers(0, 9, (64, 1)))).astype("i4")
+INPUTS, LABELS = {"tokens": TOKENS}, (TOKENS == 5).any(axis=1).astype(int)
+
+
+def seeded_model():
+    keras.utils.set_random_seed(1)
+    return build_model(TINY)
+
+
+def fit(trainer, validation_labels=LABELS, epochs=4):
+    return trainer.fit(
+        (INPUTS, LABELS),
+        (INPUTS, validation_labels),
+        epochs=epochs,
+        batch_size=8,
+        patience=2,
+        seed=3,
+    )
+
+
+@pytest.fixture(scope="module")
+def first_run():
+    trainer = Trainer(seeded_model())
+    return trainer, fit(trainer)
+
+
+@pytest.fixture
+def trainer(first_run):
+    first_run[0].restart(seeded_model())
+    return first_run[0]
+
+
+def test_an_epoch_has_every_post_once_in_tight_batches_that_change():
+    lengths = np.random.default_rng(0).integers(1, 100, 1001)
+    rng = np.random.default_rng(1)
+    first, second = length_batches(lengths, 10, rng), length_batches(lengths, 10, rng)
+    assert sorted(np.concatenate(first)) == list(range(1001))
+    assert sum(len(rows) * lengths[rows].max() for rows in first) < 1.15 * lengths.sum()
+    assert not {frozenset(rows) for rows in first} & {frozenset(rows) for rows in second}
+
+
+def test_it_learns_and_cutting_the_padding_changes_no_score(trainer):
+    fit(trainer)
+    probabilities = trainer.predict(INPUTS)
+    assert (probabilities.argmax(axis=1) == LABELS).mean() > 0.9
+    np.testing.assert_allclose(probabilities, trainer.model(INPUTS), atol=1e-6)
+    empty = {"tokens": np.zeros((2, 12), "int32")}
+    np.testing.assert_allclose(trainer.predict(empty), trainer.model(empty), atol=1e-6)
+
+
+def test_a_restarted_network_repeats_a_new_one_exactly(first_run, trainer):
+    assert [epoch.loss for epoch in fit(trainer)] == [epoch.loss for epoch in first_run[1]]
+
+
+def test_it_stops_early_and_keeps_the_best_epoch(trainer):
+    history = fit(trainer, validation_labels=1 - LABELS, epochs=9)
+    assert (len(history), best_epoch(history).number) == (3, 1)
+    loss = -np.log(trainer.predict(INPUTS)[range(64), 1 - LABELS]).mean()
+    assert loss == pytest.approx(history[0].loss)
+
+
+def test_divergence_is_explained(trainer):
+    trainer.model.set_weights([weight * np.nan for weight in trainer.model.get_weights()])
+    with pytest.raises(HatezooError, match="learning_rate"):
+        fit(trainer)
