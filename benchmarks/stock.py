@@ -6,6 +6,7 @@ import keras
 from keras import layers, ops
 
 from hatezoo.bicaps.config import BiCapsConfig
+from hatezoo.kapil.config import MAX_CHARACTERS, KapilConfig
 from hatezoo.layers.training import compile_classifier
 
 
@@ -59,3 +60,49 @@ def bicaps(cfg: BiCapsConfig) -> keras.Model:
     summary = layers.concatenate([Attention()(layers.concatenate(directions)), features])
     output = layers.Dense(1, activation="sigmoid")(summary)
     return compile_classifier(keras.Model([tokens, features], output), cfg)
+
+
+def kapil(cfg: KapilConfig) -> keras.Model:
+    """Any of Kapil et al.'s models with one recurrent layer. Posts are padded to one width."""
+    inputs, branches = [], []
+    if cfg.use_words:
+        inputs.append(keras.Input((None,), dtype="int32", name="tokens"))
+        branches.append(_kapil_words(cfg, inputs[-1]))
+    if cfg.use_characters:
+        inputs.append(keras.Input((MAX_CHARACTERS,), dtype="int32", name="characters"))
+        branches.append(_kapil_characters(cfg, inputs[-1]))
+    summary = layers.concatenate(branches) if len(branches) > 1 else branches[0]
+    output = layers.Dense(cfg.num_classes, activation="softmax")(summary)
+    return compile_classifier(keras.Model(inputs, output), cfg)
+
+
+def _kapil_words(cfg: KapilConfig, tokens: Any) -> Any:
+    is_cnn = cfg.word_network == "cnn"
+    table = layers.Embedding(
+        cfg.vocab_size, cfg.embedding_dim, mask_zero=not is_cnn, trainable=cfg.train_embeddings
+    )
+    words = layers.Dropout(cfg.dropout)(table(tokens))
+    if not is_cnn:
+        lstm = layers.LSTM(cfg.lstm_units)
+        return (layers.Bidirectional(lstm) if cfg.word_network == "bilstm" else lstm)(words)
+    is_word = ops.cast(ops.not_equal(tokens, 0), "float32")[..., None]
+    convolutions = [
+        layers.Conv1D(cfg.word_filters, size, padding="causal", activation="relu")
+        for size in (3, 4, 5)
+    ]
+    return layers.concatenate([ops.max(layer(words) * is_word, axis=1) for layer in convolutions])
+
+
+def _kapil_characters(cfg: KapilConfig, codes: Any) -> Any:
+    is_letter = ops.logical_and(codes >= ord("a"), codes <= ord("z"))
+    maps = ops.one_hot(ops.where(is_letter, codes - ord("a"), ops.where(codes > 0, 26, -1)), 27)
+    for stride in (4, 2):
+        maps = layers.Conv1D(cfg.char_filters, 4, strides=stride, activation="relu")(maps)
+        maps = layers.MaxPooling1D(3)(maps)
+    return layers.Dense(64, activation="relu")(layers.Flatten()(maps))
+
+
+def build(cfg: Any) -> keras.Model:
+    """The stock twin of the network that `cfg` describes."""
+    builders: dict[type, Any] = {BiCapsConfig: bicaps, KapilConfig: kapil}
+    return builders[type(cfg)](cfg)

@@ -1,0 +1,54 @@
+# Every target sets up .venv for itself. `make help` lists them.
+
+PYTHON ?= python3.11
+VENV := .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+export HATEZOO_CACHE ?= $(CURDIR)/datasets/raw
+
+# QUICK=1 for a short trial, VECTORS=name-or-file, OUT=folder, ARGS="any other options".
+OPTIONS = $(if $(filter-out 0,$(QUICK)),--quick) $(if $(VECTORS),--vectors "$(VECTORS)") \
+	$(if $(OUT),--out "$(OUT)") $(ARGS)
+
+.PHONY: help install reproduce-bicapshate reproduce-kapil test lint notebooks install-check \
+	benchmark docs
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-22s %s\n", $$1, $$2}' Makefile
+
+install: $(READY) ## Build .venv, which holds the hatezoo command
+
+$(READY): requirements.txt setup.cfg
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+reproduce-bicapshate: $(READY) ## Rebuild BiCapsHate's rows of Tables IV to VII
+	$(BIN)/hatezoo reproduce bicapshate $(OPTIONS)
+
+reproduce-kapil: $(READY) ## Rebuild Kapil et al.'s Tables 3 to 7
+	$(BIN)/hatezoo reproduce kapil $(OPTIONS)
+
+test: $(READY) ## Run the tests
+	$(BIN)/pytest $(ARGS)
+
+lint: $(READY) ## Check style, types, import order and the docs' generated tables
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python scripts/update_docs.py --check
+
+notebooks: $(READY) ## Run every notebook offline
+	$(BIN)/python scripts/run_notebooks.py $(ARGS)
+
+install-check: $(READY) ## Train, save and score with a built wheel, and with an install from git
+	PYTHON=$(BIN)/python bash scripts/check_install.sh
+
+benchmark: $(READY) ## Measure speed and memory against stock Keras; use an idle machine
+	$(BIN)/python -m benchmarks $(if $(OUT),--out "$(OUT)") $(ARGS)
+
+docs: $(READY) ## Regenerate the docs' tables from results/
+	$(BIN)/python scripts/update_docs.py

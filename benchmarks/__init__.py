@@ -1,0 +1,1 @@
+"""Speed and memory, as ratios to a plain implementation measured in the same run."""

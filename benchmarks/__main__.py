@@ -1,0 +1,73 @@
+"""`make benchmark`: measure the models, the features and the vector readers, and print tables."""
+
+import argparse
+import json
+import os
+import random
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+from benchmarks import models, vector_files
+from benchmarks.tables import tables
+from hatezoo.console import note
+from hatezoo.data import load_corpus
+from hatezoo.errors import UnavailableError
+from hatezoo.files import check_writable, write_text
+from hatezoo.reproduce.provenance import hardware, versions
+from hatezoo.zoo.registry import RECIPES
+
+# Kapil et al.'s word2vec and fastText rows are the GloVe networks with a wider table.
+DISTINCT_MODELS = [name for name in RECIPES if "word2vec" not in name and "fasttext" not in name]
+USUAL_POSTS = 1024
+
+
+def posts(count: int) -> tuple[str, list[str]]:
+    """Real tweets, since speed depends on the posts' lengths; else the packaged sample."""
+    try:
+        corpus = load_corpus("davidson")
+    except UnavailableError:
+        corpus = load_corpus("sample")
+    shuffled = random.Random(0).sample(corpus.texts, len(corpus.texts))
+    return corpus.name, list(islice(cycle(shuffled), count))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--models", nargs="*", choices=list(RECIPES), default=DISTINCT_MODELS)
+    parser.add_argument("--models-only", action="store_true", help="skip features and vectors")
+    parser.add_argument("--google-news", action="store_true", help="add a 3.6 GB vector file")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--out", type=Path, default=Path("runs"))
+    arguments = parser.parse_args()
+    destination = check_writable(arguments.out / "benchmarks.json")
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+    sizes = [USUAL_POSTS, 10 * USUAL_POSTS]
+    corpus, texts = posts(max(sizes))
+    run: dict[str, Any] = {
+        "hardware": hardware(),
+        "versions": versions(),
+        "corpus": corpus,
+        "rounds": arguments.rounds,
+        "models": [],
+    }
+    for name in arguments.models:
+        note(f"Measuring {name}")
+        run["models"] += models.measure(name, texts, sizes, arguments.rounds)
+    if not arguments.models_only:
+        # Imported late: a child process's peak memory starts from this one's.
+        from benchmarks import features
+
+        note("Measuring the features and the vector readers")
+        run["features"] = [{"posts": size, **features.measure(texts[:size])} for size in sizes]
+        run["vectors"] = [
+            vector_files.measure(google_news=binary, repeats=arguments.rounds)
+            for binary in ([False, True] if arguments.google_news else [False])
+        ]
+    write_text(destination, json.dumps(run, indent=1) + "\n")
+    print("\n\n".join(tables(run).values()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""One side of a comparison. Each lives in its own process, so its peak memory is its own."""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from hatezoo.recipe import Inputs
+from hatezoo.reproduce.provenance import peak_memory_mb
+from hatezoo.zoo.saved import load_scorer
+
+TRAINING_BATCH, SCORING_BATCH = 128, 512
+SINGLE_POSTS = 100
+
+
+class Contender:
+    """A saved model as `hatezoo predict` runs it, through ONNX Runtime."""
+
+    def __init__(self, saved: Path) -> None:
+        self.scorer = load_scorer(saved)
+
+    def prepare(self, texts: list[str]) -> None:
+        """Choose the posts for the timings that follow."""
+        self.texts = texts
+        self.inputs = self.scorer.featurizer.transform(texts)
+        self.labels = np.arange(len(texts)) % len(self.scorer.classes)
+
+    def score(self, texts: list[str]) -> object:
+        return self.scorer.probabilities(texts)
+
+    def time_scoring(self) -> float:
+        return _timed(self.score, self.texts)
+
+    def time_one_post(self) -> float:
+        return median(_timed(self.score, [text]) for text in self.texts[:SINGLE_POSTS])
+
+    def peak_memory(self) -> int | None:
+        return peak_memory_mb()
+
+
+class Stock(Contender):
+    """Stock Keras layers under `fit` and `predict`, fed by the same featurizer as ours."""
+
+    def __init__(self, saved: Path) -> None:
+        from benchmarks import stock
+
+        super().__init__(saved)
+        self.model = stock.build(self.scorer.config)
+
+    def train(self, inputs: Inputs, labels: np.ndarray) -> object:
+        return self.model.fit(inputs, labels, batch_size=TRAINING_BATCH, verbose=0)
+
+    def predict(self, inputs: Inputs) -> object:
+        return self.model.predict(inputs, batch_size=SCORING_BATCH, verbose=0)
+
+    def score(self, texts: list[str]) -> object:
+        inputs = self.scorer.featurizer.transform(texts)
+        # `predict` spends tens of milliseconds setting up, which would flatter us on one post.
+        return self.model.predict_on_batch(inputs) if len(texts) == 1 else self.predict(inputs)
+
+    def time_training(self) -> float:
+        return _timed(self.train, self.inputs, self.labels)
+
+    def time_prediction(self) -> float:
+        return _timed(self.predict, self.inputs)
+
+
+class OurKeras(Stock):
+    """`build_model`'s network, trained as `hatezoo reproduce` trains it."""
+
+    def __init__(self, saved: Path) -> None:
+        from hatezoo.zoo.batching import Trainer
+
+        Contender.__init__(self, saved)
+        self.model = self.scorer.as_keras().model
+        takes_any_width = any(item.shape[1] is None for item in self.model.inputs)
+        self.trainer = Trainer(self.model) if takes_any_width else None
+
+    def train(self, inputs: Inputs, labels: np.ndarray) -> object:
+        if self.trainer is None:
+            return super().train(inputs, labels)
+        return self.trainer.train_epoch(inputs, labels, TRAINING_BATCH, np.random.default_rng(0))
+
+    def predict(self, inputs: Inputs) -> object:
+        return self.trainer.predict(inputs) if self.trainer else super().predict(inputs)
+
+
+def _timed(work: Callable[..., Any], *arguments: Any) -> float:
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started
+
+
+if __name__ == "__main__":
+    # The stock counterpart of a cold `hatezoo predict`.
+    print(Stock(Path(sys.argv[1])).score([sys.argv[2]]))
