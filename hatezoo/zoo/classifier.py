@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.files import PathLike
 from hatezoo.recipe import Config
+from hatezoo.zoo.archive import damaged
 from hatezoo.zoo.export import Format, export
 from hatezoo.zoo.fitting import ClassWeight, Options, Threshold, fit_scorer
 from hatezoo.zoo.inputs import label_array
@@ -132,7 +133,7 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
         for name in params:
             if name not in names:
                 raise unknown_choice("setting", name, names)
-        vars(self).update(params)
+        self.__dict__.update(params)
         return self
 
     def _explicit_params(self) -> dict[str, Any]:
@@ -153,7 +154,7 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
         params = self._explicit_params()
         # Shared, not copied: a callback that has run holds on to its whole model.
         copy = type(self)(params.pop("model"), callbacks=params.pop("callbacks"))
-        vars(copy).update({name: clone(value, safe=False) for name, value in params.items()})
+        copy.__dict__.update({name: clone(value, safe=False) for name, value in params.items()})
         return copy
 
     def __getstate__(self) -> dict[str, Any]:
@@ -181,18 +182,24 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
 def load(path: PathLike, runtime: Runtime = "onnx") -> HateClassifier:
     """Read a saved model. It scores through ONNX Runtime, without TensorFlow, or through Keras."""
     scorer = load_scorer(path, runtime)
+    try:
+        classifier = HateClassifier(scorer.recipe.name, **_training_params(scorer))
+    except (AttributeError, TypeError, ValueError) as error:
+        raise damaged(path, "its record of training is malformed") from error
+    classifier.scorer_ = scorer
+    return classifier
+
+
+def _training_params(scorer: Scorer) -> dict[str, Any]:
+    """The parameters as they were asked for, before the data decided any sizes."""
     defaults = _default_config(scorer.recipe.name).to_dict()
-    # The settings as they were asked for, before the data decided sizes such as the vocabulary's.
     settings = scorer.provenance.get("settings", scorer.config.to_dict())
     params = {name: value for name, value in settings.items() if value != defaults.get(name)}
     params.pop("num_classes", None)
     params |= scorer.provenance.get("options", {})
     if isinstance(params.get("class_weight"), list):
         params["class_weight"] = dict(zip(scorer.classes, params["class_weight"], strict=True))
-    params["benign_label"] = scorer.classes[scorer.benign]
-    classifier = HateClassifier(scorer.recipe.name, **params)
-    classifier.scorer_ = scorer
-    return classifier
+    return params | {"benign_label": scorer.classes[scorer.benign]}
 
 
 def _default_config(model: str) -> Config:

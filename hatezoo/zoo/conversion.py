@@ -16,6 +16,7 @@ from hatezoo.zoo.weights import Weights
 OPSET = 17
 OUTPUT = "outputs"
 
+_PLACEHOLDER = "PyFuncStateless"  # It takes any inputs, and no optimiser looks inside it.
 _SMALLEST_EXTERNAL = 1024  # Bytes. Below this, a second copy costs less than the bookkeeping.
 _HARD_GATES = {
     "activations": ["HardSigmoid", "Tanh", "Tanh"],
@@ -28,8 +29,14 @@ def to_onnx(forward: Callable[..., tf.Tensor], signature: Sequence[Any]) -> onnx
     """A self-contained graph of `forward`, with the signature's inputs and the output `OUTPUT`."""
     function = tf.function(lambda *tensors: {OUTPUT: forward(*tensors)}, autograph=False)
     with lstm_implementation(_trace_lstm):
+        operations = function.get_concrete_function(*signature).graph.get_operations()
+        states = [item.outputs[0] for item in operations if item.type == _PLACEHOLDER]
         model, _ = tf2onnx.convert.from_function(
-            function, signature, OPSET, custom_op_handlers={"PyFuncStateless": (_fuse_lstm, [])}
+            function,
+            signature,
+            OPSET,
+            custom_op_handlers={_PLACEHOLDER: (_fuse_lstm, [])},
+            shape_override={tensor.name: tensor.shape.as_list() for tensor in states},
         )
     # tf2onnx passes an operation that it does not know through as it is.
     if unknown := {node.op_type for node in model.graph.node if not onnx.defs.has(node.op_type)}:
@@ -113,10 +120,9 @@ def _placeholder(layer: FastLSTM, inputs: tf.Tensor, lengths: tf.Tensor) -> tf.T
     return tf.squeeze(states, 1)
 
 
-def _fuse_lstm(graph: Any, node: Any, *_: Any) -> None:
+def _fuse_lstm(_graph: Any, node: Any, *_: Any) -> None:
     attributes = json.loads(node.get_attr_str("token"))
     node.attr.clear()
     node.type = "LSTM"
     for name, value in attributes.items():
         node.set_attr(name, value)
-    graph.set_shape(node.output[0], [-1, 1, -1, attributes["hidden_size"]])

@@ -51,7 +51,10 @@ def export(scorer: Scorer, format: Format, folder: PathLike) -> Path:
 
 
 def _write_keras(network: KerasNetwork, path: Path) -> None:
-    network.model.save(path)
+    model = network.model
+    if not model.optimizer.built:  # Keras warns when it loads one that was not.
+        model.optimizer.build(model.trainable_variables)
+    model.save(path)
 
 
 def _write_savedmodel(network: KerasNetwork, path: Path) -> None:
