@@ -1,7 +1,6 @@
 """The thirteen networks of section 3.3: a word branch, a character branch, or both.
 
-Kapil, Ekbal and Das (2019). Investigating Deep Learning Approaches for Hate Speech Detection in
-Social Media. Research in Computing Science 148(12).
+Kapil, Ekbal and Das (2019). Research in Computing Science 148(12).
 """
 
 from collections.abc import Mapping

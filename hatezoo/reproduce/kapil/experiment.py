@@ -126,13 +126,16 @@ class Floor:
         from scipy.sparse import hstack
         from sklearn.feature_extraction.text import TfidfTransformer
         from sklearn.linear_model import LogisticRegression
+        from threadpoolctl import threadpool_limits
 
         seen, blocks = split.seen, []
         for counts in self.counts:
             known = counts[:, np.flatnonzero(counts[seen].getnnz(axis=0))]
             blocks.append(TfidfTransformer(sublinear_tf=True).fit(known[seen]).transform(known))
         features = hstack(blocks, format="csr")
-        model = LogisticRegression(max_iter=1000).fit(features[seen], self.labels[seen])
+        # Newton's method takes a third of L-BFGS's time here, and further threads mostly wait.
+        with threadpool_limits(1):
+            model = LogisticRegression(solver="newton-cg").fit(features[seen], self.labels[seen])
         return {test: model.predict_proba(features[rows]) for test, rows in split.tests.items()}
 
 

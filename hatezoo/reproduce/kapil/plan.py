@@ -107,7 +107,7 @@ class _CorpusPlan:
 
     def jobs(self, runs: list[choices.Run]) -> Iterator[Job]:
         offensive = _offensive_words()
-        description = self._job("description", {}, {"masked": digest(offensive)}, cost=0.05)
+        description = self._job("description", {}, {"masked": digest(offensive)}, cost=1)
         yield replace(description, work=partial(describe, self.posts, frozenset(offensive)))
         floor = self._job(FLOOR, {"network": FLOOR}, {}, _FLOOR_COST)
         yield replace(floor, work=partial(experiment.run_floor, self.posts, floor.key))
