@@ -22,6 +22,8 @@ class KapilConfig(Config):
     """Everything that shapes one of the thirteen models, from cleaning to training."""
 
     num_classes: int = 3
+    epochs: int = 12
+    learning_rate: float | None = 0.003
 
     # Which row of Table 3
     word_network: Literal["cnn", "lstm", "bilstm", "none"] = "bilstm"
@@ -45,13 +47,13 @@ class KapilConfig(Config):
     train_embeddings: bool = True
 
     # Network
-    dropout: float = 0.25
+    dropout: float = 0.5
     """On the word embeddings."""
     lstm_units: int = 100
     lstm_layers: int = 1
     word_filters: int = 100
     """For each of the word CNN's three windows."""
-    char_filters: int = 64
+    char_filters: int = 128
     """For each of the CharCNN's two convolutions."""
 
     def __post_init__(self) -> None:

@@ -80,7 +80,9 @@ class KapilFeaturizer(Featurizer):
     def encode(self, cleaned: Sequence[str]) -> Inputs:
         inputs = {}
         if self.words:
-            inputs["tokens"] = self.words.encode(cleaned)
+            # The network takes any width, and padding changes nothing but the time.
+            tokens = self.words.encode(cleaned)
+            inputs["tokens"] = tokens[:, : max(np.count_nonzero(tokens.any(axis=0)), 1)]
         if self.use_characters:
             inputs["characters"] = character_codes(cleaned)
         return inputs

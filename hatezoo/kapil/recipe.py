@@ -46,7 +46,7 @@ def _recipe(row: int, config: KapilConfig) -> Recipe:
         config=config,
         featurizer=KapilFeaturizer,
         model_module="hatezoo.kapil.model",
-        practical={"epochs": 30, "batch_size": 32},
+        practical={"epochs": 30, "batch_size": 32, "learning_rate": 0.002},
     )
 
 

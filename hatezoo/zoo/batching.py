@@ -4,7 +4,6 @@
 of similar length and is no wider than they are, and one trace serves every width and every restart.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hatezoo.errors import HatezooError
+from hatezoo.evaluation.metrics import confusion_matrix, weighted_f1
 from hatezoo.recipe import Inputs
 from hatezoo.zoo.training import class_probabilities
 
@@ -43,7 +43,7 @@ class Epoch:
 
     number: int
     loss: float
-    probabilities: np.ndarray
+    weighted_f1: float
 
 
 class Trainer:
@@ -92,13 +92,12 @@ class Trainer:
         patience: int,
         seed: int,
     ) -> list[Epoch]:
-        """Train until the validation loss has not fallen for `patience` epochs; keep the best."""
+        """Train until the validation F1 has not risen for `patience` epochs; keep the best."""
         rng = np.random.default_rng(seed)
         history: list[Epoch] = []
         for number in range(1, epochs + 1):
             self.train_epoch(*training, batch_size, rng)
-            probabilities = self.predict(validation[0])
-            history.append(Epoch(number, _log_loss(validation[1], probabilities), probabilities))
+            history.append(_validated(number, validation[1], self.predict(validation[0])))
             best = best_epoch(history).number
             if best == number:
                 weights = self.model.get_weights()
@@ -143,13 +142,14 @@ class Trainer:
 
 
 def best_epoch(history: list[Epoch]) -> Epoch:
-    """The first epoch with the lowest validation loss."""
-    return min(history, key=lambda epoch: epoch.loss)
+    """The first epoch with the highest validation F1."""
+    return max(history, key=lambda epoch: epoch.weighted_f1)
 
 
-def _log_loss(labels: np.ndarray, probabilities: np.ndarray) -> float:
-    chances = probabilities[np.arange(len(labels)), labels]
-    loss = -float(np.log(np.maximum(chances, 1e-12)).mean())
-    if math.isnan(loss):
+def _validated(number: int, labels: np.ndarray, probabilities: np.ndarray) -> Epoch:
+    if np.isnan(probabilities).any():
         raise HatezooError("Training diverged. Lower learning_rate.")
-    return loss
+    chances = probabilities[np.arange(len(labels)), labels]
+    loss = -np.log(np.maximum(chances, 1e-12)).mean()
+    confusion = confusion_matrix(labels, probabilities.argmax(axis=1), probabilities.shape[1])
+    return Epoch(number, float(loss), float(weighted_f1(confusion)))

@@ -82,7 +82,7 @@ class Network:
         )
         return {
             **{test: trainer.predict(encode(posts.at(rows))) for test, rows in split.tests.items()},
-            "validation_loss": np.array([epoch.loss for epoch in history]),
+            "validation_f1": np.array([epoch.weighted_f1 for epoch in history]),
             "best_epoch": np.array(best_epoch(history).number),
         }
 
@@ -156,7 +156,7 @@ def run_network(
     return replace(
         outcome,
         scores={**outcome.scores, "best_epochs": best_epochs},
-        details={"validation_loss": [result["validation_loss"] for result in results]},
+        details={"validation_f1": [result["validation_f1"] for result in results]},
     )
 
 
