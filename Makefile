@@ -39,7 +39,7 @@ lint: $(READY) ## Check style, types, import order and the docs' generated table
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python scripts/update_docs.py --check
+	$(BIN)/python -m scripts.update_docs --check
 
 notebooks: $(READY) ## Run every notebook offline
 	$(BIN)/python scripts/run_notebooks.py $(ARGS)
@@ -51,4 +51,4 @@ benchmark: $(READY) ## Measure speed and memory against stock Keras; use an idle
 	$(BIN)/python -m benchmarks $(if $(OUT),--out "$(OUT)") $(ARGS)
 
 docs: $(READY) ## Regenerate the docs' tables from results/
-	$(BIN)/python scripts/update_docs.py
+	$(BIN)/python -m scripts.update_docs
