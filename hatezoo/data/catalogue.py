@@ -65,6 +65,15 @@ WASEEM = RemoteFile(
     ),
     "24967aaabf52745766fd206bd57f57321624301d8d7ca4bbde4d318781c0dfee",
 )
+WZ_LS = RemoteFile(
+    "wz-ls/wz_new.pkl",
+    _github(
+        "Social-AI-Studio/DeepHate",
+        "4068afda775b32e8c891d4fb8f39cf07ea4dbdc2",
+        "split_data/wz_new.pkl",
+    ),
+    "7a06ff422b9c79eb672960d1da8a4659a69c2e74cb4f2536b758eb4a7d66567e",
+)
 TRAC_TRAIN = RemoteFile(
     "trac/agr_en_train.csv",
     _github(

@@ -18,7 +18,7 @@ class Corpus:
         name: The name that `load_corpus` knows it by.
         texts: The posts.
         labels: Each post's class.
-        splits: Each post's official split, or `None` where the authors give none.
+        splits: Each post's official split or fold, or `None` where the authors give none.
     """
 
     name: str
@@ -131,6 +131,17 @@ CORPORA = {
         read=readers.waseem,
         files=(catalogue.WASEEM,),
     ),
+    "wz-ls": CorpusInfo(
+        title="WZ-LS: racism and sexism on Twitter, in DeepHate's five folds",
+        size=13_195,
+        classes=readers.WZ_LS_CLASSES,
+        benign="neither",
+        terms="Not stated",
+        citation="Park and Fung (2017). One-step and two-step classification for abusive language "
+        "detection on Twitter. Workshop on Abusive Language Online.",
+        read=readers.wz_ls,
+        files=(catalogue.WZ_LS,),
+    ),
     "trac": CorpusInfo(
         title="TRAC-1: aggression on Facebook and Twitter, English part",
         size=17_173,
@@ -162,7 +173,7 @@ def load_corpus(name: str, path: PathLike | None = None) -> Corpus:
     Args:
         name: Which corpus.
         path: Your own copy in the published form: its file, or the folder of a corpus that has
-            several. It is not checked against the published digest.
+            several. It is not checked against the published digest, except for `wz-ls`, a pickle.
 
     Raises:
         UnavailableError: It is not here and cannot be downloaded.

@@ -1,16 +1,20 @@
 """One reader for each corpus's published form. Each takes that corpus's files, in order."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from hatezoo.data.catalogue import WZ_LS
 from hatezoo.data.records import read_columns, read_rows, read_text
 from hatezoo.errors import HatezooError
 
 FOUNTA_CLASSES = ("hateful", "abusive", "normal", "spam")
+WZ_LS_CLASSES = ("racism", "sexism", "neither", "both")
 _HATE_OR_NORMAL = {"1": "hate", "0": "normal"}
+_UTF8_AS_LATIN1 = re.compile(r"[\xc2-\xf4][\x80-\xbf]+")
 
 
 class Post(NamedTuple):
@@ -75,6 +79,23 @@ def waseem(path: Path) -> Iterator[Post]:
     for text, label in read_columns(path, "Text", "Annotation"):
         if label:  # One tweet is broken over three rows, none with a label in this column.
             yield Post(text, label)
+
+
+def wz_ls(path: Path) -> Iterator[Post]:
+    from hatezoo.data.pinned_pickle import read_pinned_pickle
+
+    for fold, posts in sorted(read_pinned_pickle(path, WZ_LS).items()):
+        for post in posts:
+            # A character at a time, because a text may mix sound characters with garbled ones.
+            text = _UTF8_AS_LATIN1.sub(_decoded_again, post["sent"])
+            yield Post(text, WZ_LS_CLASSES[post["label"]], f"fold-{int(fold) + 1}")
+
+
+def _decoded_again(garbled: re.Match[str]) -> str:
+    try:
+        return garbled[0].encode("latin-1").decode("utf-8")
+    except UnicodeDecodeError:
+        return garbled[0]
 
 
 def trac(*paths: Path) -> Iterator[Post]:

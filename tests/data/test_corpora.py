@@ -26,6 +26,7 @@ def real(name):
         ("fox-news", {"hate": 435, "normal": 1093}),
         ("hatexplain", {"hate": 5935, "offensive": 5480, "normal": 7814}),
         ("waseem", {"racism": 1970, "sexism": 3377, "none": 11501}),
+        ("wz-ls", {"racism": 80, "sexism": 3330, "neither": 9765, "both": 20}),
     ],
 )
 def test_class_counts(name, counts):
@@ -39,6 +40,7 @@ def test_class_counts(name, counts):
     [
         ("hatexplain", {"train": 15383, "val": 1922, "test": 1924}),
         ("trac", {"train": 11999, "dev": 3001, "fb": 916, "sm": 1257}),
+        ("wz-ls", {f"fold-{number}": 2639 for number in range(1, 6)}),
     ],
 )
 def test_split_counts(name, counts):
@@ -52,6 +54,12 @@ def test_kaggle_without_repeats_is_the_papers_table_ii():
     assert len(corpus.texts) == CORPORA["kaggle"].size == 31962
     distinct = dict(zip(corpus.texts, corpus.labels, strict=True))
     assert Counter(distinct.values()) == {"hate": 2013, "normal": 27517}
+
+
+def test_wz_ls_has_no_mojibake_left():
+    text = "".join(real("wz-ls").texts)
+    assert not re.search("[\x80-\x9f\ufffd]|[\xc2-\xf4][\xa0-\xbf]", text)
+    assert {"…", "😂", "\xa0"} <= set(text)
 
 
 def test_the_sample_stays_distinct_after_cleaning():
