@@ -23,6 +23,7 @@ _MARKS_INSIDE_WORD = re.compile(
     rf"|\.(?<=\b{_LETTER}\.)(?={_LETTER}\b)"  # u.s.a
 )
 _ASCII_PUNCTUATION_TO_SPACE = str.maketrans(string.punctuation, " " * len(string.punctuation))
+_WITHOUT_ASCII_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 # What Unicode's decompositions do not reduce to ASCII.
 _ASCII_SPELLINGS = {
@@ -69,6 +70,17 @@ def drop_punctuation(text: str) -> str:
     return text if text.isascii() else _NON_ASCII.sub(_blank_punctuation, text)
 
 
+def delete_punctuation(text: str) -> str:
+    """Delete punctuation, leaving no space: `don't` becomes `dont`, and `yes/no` `yesno`."""
+    text = text.translate(_WITHOUT_ASCII_PUNCTUATION)
+    return text if text.isascii() else _NON_ASCII.sub(_unless_punctuation, text)
+
+
+def drop_single_letters(text: str) -> str:
+    """Drop words of one letter. A lone digit or emoji stays."""
+    return " ".join(word for word in text.split() if len(word) > 1 or not word.isalpha())
+
+
 def drop_symbols(text: str) -> str:
     """Turn emoji, non-ASCII symbols and control characters into spaces; delete invisible ones."""
     return _NOT_PRINTABLE_ASCII.sub(lambda found: _unless_symbol(found[0]), text)
@@ -106,8 +118,12 @@ def _as_ascii(character: str) -> str:
     return plain or ("" if belongs_to_word else " ")
 
 
+def _unless_punctuation(found: re.Match[str]) -> str:
+    return "" if unicodedata.category(found[0])[0] == "P" else found[0]
+
+
 def _blank_punctuation(found: re.Match[str]) -> str:
-    return " " if unicodedata.category(found[0])[0] == "P" else found[0]
+    return _unless_punctuation(found) or " "
 
 
 @lru_cache(maxsize=_CACHED_CHARACTERS)

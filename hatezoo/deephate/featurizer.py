@@ -1,0 +1,119 @@
+"""From posts to DeepHate's two inputs, token ids and topic proportions, and its four tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from hatezoo.deephate.cleaning import cleaning_pipeline
+from hatezoo.deephate.config import SEMANTIC_TABLES, DeepHateConfig
+from hatezoo.deephate.sentiment import fit_sentiment_table, label_sentiments
+from hatezoo.deephate.topics import TopicModel, fit_topics
+from hatezoo.deephate.vectors import choose_sources, semantic_tables
+from hatezoo.preprocessing import Pipeline, Vocabulary
+from hatezoo.preprocessing.encoding import WordEncoder
+from hatezoo.recipe import Featurizer, Fitted, Inputs
+
+if TYPE_CHECKING:
+    from hatezoo.preprocessing.vectors import VectorSource
+
+
+@dataclass(frozen=True)
+class DeepHateFeaturizer(Featurizer):
+    """The fitted text side of a DeepHate model. The sentiment table is saved with the network."""
+
+    pipeline: Pipeline
+    words: WordEncoder
+    topics: TopicModel | None
+
+    @classmethod
+    def fit(cls, config: DeepHateConfig, texts: Sequence[str], seed: int) -> Fitted:
+        sources = choose_sources(config.vectors)
+        pipeline = cleaning_pipeline()
+        cleaned = [pipeline(text) for text in texts]
+        labels = label_sentiments(texts, config.sentiment_rule) if config.use_sentiment else None
+        return cls.fit_cleaned(config, pipeline, cleaned, sources, seed, sentiments=labels)
+
+    @classmethod
+    def fit_cleaned(
+        cls,
+        config: DeepHateConfig,
+        pipeline: Pipeline,
+        cleaned: Sequence[str],
+        sources: "Mapping[str, VectorSource]",
+        seed: int,
+        *,
+        sentiments: np.ndarray | None = None,
+        sentiment_table: np.ndarray | None = None,
+        topics: TopicModel | None = None,
+    ) -> Fitted:
+        """`fit` for posts that `pipeline` has cleaned.
+
+        Args:
+            sources: The vectors for each of `SEMANTIC_TABLES`.
+            sentiments: `label_sentiments` of the raw posts, to train the sentiment table on.
+            sentiment_table: That of an earlier fit on the same posts, to use instead.
+            topics: Those of an earlier fit on the same posts, to use instead of fitting them.
+        """
+        words = fit_words(config, cleaned)
+        embeddings, resources = semantic_tables(words, sources, cleaned, seed=seed, oov=config.oov)
+        tables = {"embeddings": embeddings}
+        if config.use_sentiment:
+            if sentiment_table is None:
+                if sentiments is None:
+                    raise TypeError("use_sentiment needs sentiments or a sentiment_table")
+                glove = embeddings[SEMANTIC_TABLES.index("glove")]
+                sentiment_table = fit_sentiment_table(
+                    words.encode(cleaned),
+                    sentiments,
+                    glove,
+                    epochs=config.sentiment_epochs,
+                    seed=seed,
+                )
+            tables["sentiment"] = sentiment_table
+        if config.use_topics and topics is None:
+            topics = fit_topics(cleaned, config.num_topics, seed)
+        _, rows, columns = embeddings.shape
+        return Fitted(
+            cls(pipeline, words, topics if config.use_topics else None),
+            config.updated({"vocab_size": rows, "embedding_dim": columns}),
+            tables,
+            resources,
+        )
+
+    @classmethod
+    def from_state(cls, config: DeepHateConfig, state: Mapping[str, Any]) -> Self:
+        return cls(
+            Pipeline.from_config(state["cleaning"]),
+            WordEncoder.from_state(state["words"]),
+            TopicModel.from_state(state["topics"]) if config.use_topics else None,
+        )
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "cleaning": self.pipeline.to_config(),
+            "words": self.words.state(),
+            "topics": self.topics.state() if self.topics else None,
+        }
+
+    def clean(self, text: str) -> str:
+        return self.pipeline(text)
+
+    def windows(self, cleaned: str) -> list[str]:
+        return self.words.windows(cleaned)
+
+    def encode(self, cleaned: Sequence[str]) -> Inputs:
+        inputs = {"tokens": self.words.encode(cleaned)}
+        if self.topics:
+            inputs["topics"] = self.topics.transform(cleaned)
+        return inputs
+
+
+def fit_words(config: DeepHateConfig, cleaned: Sequence[str]) -> WordEncoder:
+    """The words that get a row of their own. Where none is frequent enough, all of them do."""
+    posts = [post.split() for post in cleaned]
+    vocabulary = Vocabulary.fit(posts, min_count=config.min_count, keep_unknown=True)
+    if not vocabulary.words:
+        vocabulary = Vocabulary.fit(posts, keep_unknown=True)
+    return WordEncoder(vocabulary, config.max_length, pad="front", truncate="end")
