@@ -10,9 +10,11 @@ from sklearn import exceptions
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from hatezoo.errors import HatezooError, unknown_choice
+from hatezoo.evaluation.explanation import Explanation, Method
 from hatezoo.files import PathLike
 from hatezoo.recipe import Config
 from hatezoo.zoo.archive import damaged
+from hatezoo.zoo.explaining import explain
 from hatezoo.zoo.export import Format, export
 from hatezoo.zoo.fitting import ClassWeight, Options, Threshold, fit_scorer
 from hatezoo.zoo.inputs import label_array
@@ -96,6 +98,17 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: str | Iterable[str]) -> np.ndarray:
         """A label for each post, with the threshold applied."""
         return self.classes_[self._scorer.decide(self.predict_proba(X))]
+
+    def explain(self, text: str, *, method: Method = "occlusion", label: Any = None) -> Explanation:
+        """Weigh each word of one post in its probability of a class.
+
+        Args:
+            text: The post. The result's offsets refer to it as it is given.
+            method: `"occlusion"` scores the post without each word in turn. `"gradient"` is
+                DeepHate's saliency, and imports TensorFlow.
+            label: One of `classes_`. None is the likeliest class that is not benign.
+        """
+        return explain(self._scorer, text, method=method, label=label)
 
     def save(self, path: PathLike) -> None:
         """Write one file that `hatezoo.load` reads."""

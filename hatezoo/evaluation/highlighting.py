@@ -1,0 +1,143 @@
+"""An explanation as terminal text and as HTML. Neither relies on colour, nor trusts the post."""
+
+import html
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from hatezoo.console import printable
+
+if TYPE_CHECKING:
+    from hatezoo.evaluation.explanation import Explanation
+
+PAGE_START = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>The words behind the scores</title>
+</head>
+<body style="font-family:system-ui,sans-serif;max-width:50em;margin:2em auto;padding:0 1em">
+"""
+PAGE_END = "</body>\n</html>\n"
+
+_LEVELS = 4
+_LISTED_WORDS = 5
+_LISTED_LENGTH = 40
+_BAR_LENGTH = 12
+# Reds for the class and blues against it, faintest first. Black text is legible on them all.
+_TERMINAL_SHADES = {True: (224, 217, 210, 203), False: (195, 153, 117, 75)}
+_PAGE_SHADES = {
+    True: ("#ffe5dc", "#ffc4b0", "#ff9f85", "#ff7a5c"),
+    False: ("#e0efff", "#bcdcff", "#94c6ff", "#6bafff"),
+}
+_LEGENDS = {
+    "occlusion": "A solid line marks a word that raises the score, and a dotted line one that "
+    "lowers it. Thicker is stronger.",
+    "gradient": "The thicker its line, the more sensitive the score is to a word.",
+}
+
+
+def stdout_takes_colour() -> bool:
+    """Whether standard output is a terminal, and its user has not turned colour off."""
+    is_off = bool(os.environ.get("NO_COLOR")) or os.environ.get("TERM") == "dumb"
+    return sys.stdout.isatty() and not is_off
+
+
+def as_text(explanation: "Explanation", *, colour: bool) -> str:
+    """A heading, the post on one line, and a bar for each of the heaviest words."""
+
+    def mark(word: str, weight: float, level: int) -> str:
+        if not (colour and level):
+            return printable(word)
+        shade = _TERMINAL_SHADES[weight > 0][level - 1]
+        return f"\x1b[38;5;16;48;5;{shade}m{printable(word)}\x1b[0m"
+
+    lines = [printable(_heading(explanation)), f"  {_marked(explanation, mark, lambda _: ' ')}"]
+    heaviest = _heaviest(explanation)
+    for word, weight in heaviest:
+        length = round(_BAR_LENGTH * abs(weight / heaviest[0][1]))
+        bar = ("+" if weight > 0 else "-") * length
+        lines.append(f"  {_number(explanation, weight):>8}  {bar:<{_BAR_LENGTH}}  {word}")
+    if not heaviest:
+        lines.append(f"  ({_why_no_words(explanation)})")
+    return "\n".join(line.rstrip(" ") for line in lines)
+
+
+def as_html(explanation: "Explanation") -> str:
+    """One element with its styles inline, which suits a notebook as well as a page."""
+
+    def mark(word: str, weight: float, level: int) -> str:
+        if not level:
+            return _escaped(word)
+        style = (
+            f"color:#000;background:{_PAGE_SHADES[weight > 0][level - 1]};"
+            f"border-bottom:{level}px {'solid' if weight > 0 else 'dotted'} #000"
+        )
+        title = _number(explanation, weight)
+        return f'<mark style="{style}" title="{title}">{_escaped(word)}</mark>'
+
+    post = _marked(explanation, mark, lambda gap: "<br>" * min(gap.count("\n"), 2) or " ")
+    listed = ", ".join(
+        f"<bdi>{_escaped(word)}</bdi>&nbsp;{_number(explanation, weight)}"
+        for word, weight in _heaviest(explanation)
+    )
+    notes = f"{listed}<br>{_LEGENDS[explanation.method]}" if listed else _why_no_words(explanation)
+    return (
+        # The classes stop a notebook from typesetting what lies between two dollar signs.
+        '<div class="tex2jax_ignore mathjax_ignore" style="color:#000;background:#fff;'
+        'border:1px solid #bbb;margin:1em 0;padding:0 1em;overflow-wrap:anywhere">\n'
+        f"<p><b>{_escaped(_heading(explanation))}</b></p>\n"
+        f'<p dir="auto" style="font-size:1.15em;line-height:2">{post}</p>\n'
+        f'<p style="font-size:0.85em;color:#444">{notes}</p>\n'
+        "</div>\n"
+    )
+
+
+def _marked(
+    explanation: "Explanation", mark: Callable[[str, float, int], str], space: Callable[[str], str]
+) -> str:
+    """The post, with each word passed to `mark` with its weight and its level of shading."""
+    text, pieces, done = explanation.text, [], 0
+    peak = max((abs(word.weight) for word in explanation.words), default=0)
+    for start, end, weight in explanation.words:
+        if done:
+            pieces.append(space(text[done:start]))
+        level = round(_LEVELS * abs(weight) / peak) if peak else 0
+        pieces.append(mark(text[start:end], weight, level))
+        done = end
+    return "".join(pieces)
+
+
+def _heading(explanation: "Explanation") -> str:
+    is_predicted = explanation.label == explanation.prediction
+    verdict = "predicted" if is_predicted else f"the prediction is {explanation.prediction}"
+    return f"{explanation.label} {explanation.probability:.3f} ({verdict}), by {explanation.method}"
+
+
+def _heaviest(explanation: "Explanation") -> list[tuple[str, float]]:
+    """The words that matter most in either direction, shortened and inert."""
+    words = sorted((word for word in explanation.words if word.weight), key=lambda w: -abs(w[2]))
+    return [
+        (printable(_shortened(explanation.text[start:end])), weight)
+        for start, end, weight in words[:_LISTED_WORDS]
+    ]
+
+
+def _shortened(word: str) -> str:
+    return word if len(word) <= _LISTED_LENGTH else f"{word[: _LISTED_LENGTH - 1]}…"
+
+
+def _number(explanation: "Explanation", weight: float) -> str:
+    sign = "+" if explanation.method == "occlusion" else ""
+    return f"{weight:{sign}{'.3f' if abs(weight) >= 0.001 else '.0e'}}"
+
+
+def _why_no_words(explanation: "Explanation") -> str:
+    return "No single word moves the score." if explanation.words else "The post is empty."
+
+
+def _escaped(text: str) -> str:
+    return html.escape(printable(text))

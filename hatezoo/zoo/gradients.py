@@ -1,0 +1,128 @@
+"""Gradient saliency, as in section 5.4 of DeepHate (Cao, Lee and Hoang, 2020).
+
+A word's saliency is the length of the gradient of a class's probability with respect to all the
+numbers that stand for the word: its rows of the embedding tables, and its one-hot characters.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import accumulate
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from hatezoo.errors import HatezooError
+from hatezoo.evaluation.alignment import Passage
+from hatezoo.layers.lstm import lstm_implementation
+from hatezoo.recipe import Featurizer, Inputs
+from hatezoo.zoo.runtimes import KerasNetwork
+from hatezoo.zoo.scorer import Scorer
+
+Tensor = Any
+
+# Every step's activations are kept for the way back, so batches are smaller than in scoring.
+_BATCH_SIZE = 32
+
+
+class InputGradients:
+    """The gradients of a network's probabilities at the outputs of the layers that read its ids."""
+
+    def __init__(self, model: keras.Model) -> None:
+        self._network = KerasNetwork(model)
+        self.readers = id_readers(model)
+        if not self.readers:
+            raise HatezooError(f"{model.name} has no embedding or one-hot layer. Use occlusion.")
+        signature = [self._network.signature, tf.TensorSpec([], tf.int32)]
+        self._traced = tf.function(self._gradients, input_signature=signature, autograph=False)
+
+    def __call__(self, inputs: Inputs, target: int) -> list[np.ndarray]:
+        """For each of `readers`, an array of shape `(posts, positions, features)`."""
+        tensors = [inputs[item.name] for item in self._network.model.inputs]
+        return [gradient.numpy() for gradient in self._traced(tensors, target)]
+
+    def _gradients(self, tensors: list[Tensor], target: Tensor) -> list[Tensor]:
+        # The fast LSTM gives all of a repeated word's gradient to one of its positions.
+        with tf.GradientTape() as tape, lstm_implementation(None), ExitStack() as stack:
+            watched = [stack.enter_context(_watching(layer, tape)) for layer, _ in self.readers]
+            score = _score(self._network.forward(*tensors), target)
+        gradients = tape.gradient(score, [outputs[0] for outputs in watched])
+        return [tf.convert_to_tensor(gradient) for gradient in gradients]
+
+
+_BY_NETWORK: WeakKeyDictionary[Any, InputGradients] = WeakKeyDictionary()
+
+
+def saliency(scorer: Scorer, passages: Sequence[Passage], target: int) -> list[np.ndarray]:
+    """For each passage, the saliency of each of its parts for the class `target`."""
+    if scorer.network not in _BY_NETWORK:  # Tracing takes seconds.
+        _BY_NETWORK[scorer.network] = InputGradients(scorer.as_keras().model)
+    gradients = _BY_NETWORK[scorer.network]
+
+    norms = []
+    for first in range(0, len(passages), _BATCH_SIZE):
+        batch = passages[first : first + _BATCH_SIZE]
+        inputs = scorer.featurizer.encode([passage.text for passage in batch])
+        by_layer = gradients(inputs, target)
+        for row, passage in enumerate(batch):
+            prefixes = _prefixes(scorer.featurizer, passage)
+            squares = np.zeros(len(passage.parts))
+            for (_, name), gradient in zip(gradients.readers, by_layer, strict=True):
+                filled = gradient[row, inputs[name][row] != 0].astype(np.float64)
+                parts = _parts_of_positions(prefixes[name], len(filled))
+                np.add.at(squares, parts, np.square(filled).sum(axis=1))
+            norms.append(np.sqrt(squares))
+    return norms
+
+
+def id_readers(model: keras.Model) -> list[tuple[keras.Layer, str]]:
+    """The layers that turn an input of ids into a vector per position, each with its name."""
+    return [
+        (layer, item.name)
+        for item in model.inputs
+        for layer in model.layers
+        if "int" in item.dtype and layer.input is item and len(layer.output.shape) == 3
+    ]
+
+
+def _prefixes(featurizer: Featurizer, passage: Passage) -> Inputs:
+    """The inputs for the passage's first part, its first two parts, and so on."""
+    return featurizer.encode(list(accumulate(passage.parts)))
+
+
+def _parts_of_positions(prefixes: np.ndarray, positions: int) -> np.ndarray:
+    """The part behind each position that is not padding: the one whose arrival filled it."""
+    filled = np.maximum.accumulate(np.count_nonzero(prefixes, axis=1))
+    return np.searchsorted(filled, np.arange(positions), side="right")
+
+
+def _score(outputs: Tensor, target: Tensor) -> Tensor:
+    """Each row's probability of `target`, give or take a constant."""
+    if outputs.shape[1] == 1:
+        outputs = tf.concat([1 - outputs, outputs], axis=1)
+    probabilities = outputs / tf.reduce_sum(outputs, axis=1, keepdims=True)
+    is_target = tf.one_hot(target, outputs.shape[1])
+    own = tf.reduce_sum(probabilities * is_target, axis=1)
+    rest = tf.reduce_sum(probabilities * (1 - is_target), axis=1)
+    # Close to 1 a probability has few digits left, while the other classes' keep theirs.
+    return tf.where(own < rest, own, -rest)
+
+
+@contextmanager
+def _watching(layer: keras.Layer, tape: tf.GradientTape) -> Iterator[list[Tensor]]:
+    """Collect the layer's outputs for `tape`, which alone would miss those of a frozen table."""
+    outputs: list[Tensor] = []
+    call: Callable[..., Tensor] = layer.call
+
+    def watched_call(*args: Any, **kwargs: Any) -> Tensor:
+        outputs.append(call(*args, **kwargs))
+        tape.watch(outputs[-1])
+        return outputs[-1]
+
+    vars(layer)["call"] = watched_call
+    try:
+        yield outputs
+    finally:
+        del vars(layer)["call"]
