@@ -18,6 +18,8 @@ from hatezoo.reproduce.jobs import Advance, Outcome, Row
 CV = "cv"
 """The name of the test that the folds make up together."""
 
+FOLDS = 5
+SPLIT_SEED = 42
 _VALIDATION_PARTS = 10
 
 Arrays = dict[str, np.ndarray]

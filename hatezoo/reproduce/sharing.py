@@ -1,8 +1,12 @@
 """Work that many jobs need, done once: cleaning a corpus, reading a file of word vectors."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from hatezoo.preprocessing.vectors import VectorSource, WordVectors
@@ -24,6 +28,24 @@ class Shared(Generic[T]):
         return {"value": self.value}
 
 
+@contextmanager
+def exclusively(folder: Path) -> Iterator[None]:
+    """Wait until no other process is in such a block for this folder, if the system has locks."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network file systems have none.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
 @dataclass(frozen=True)
 class _Preloaded(VectorSource):
     rows: Mapping[str, int] = field(repr=False)
@@ -34,7 +56,9 @@ class _Preloaded(VectorSource):
         return WordVectors(matrix, self.vectors.coverage)
 
 
-def preload(source: VectorSource, cleaned: Iterable[str], seed: int) -> VectorSource:
+def preload(
+    source: VectorSource, cleaned: Iterable[str], seed: int, oov: str = "uniform"
+) -> VectorSource:
     """`source`, read once for all the words of a corpus, whose coverage it then reports.
 
     This leaks nothing between folds: a word's row depends on that word and the seed alone. Vectors
@@ -44,4 +68,4 @@ def preload(source: VectorSource, cleaned: Iterable[str], seed: int) -> VectorSo
         return source
     words = sorted({word for post in cleaned for word in post.split()})
     rows = {word: row for row, word in enumerate(words)}
-    return _Preloaded(**vars(source), rows=rows, vectors=source.embed(words, seed=seed))
+    return _Preloaded(**vars(source), rows=rows, vectors=source.embed(words, seed=seed, oov=oov))

@@ -19,13 +19,14 @@ import numpy as np
 from hatezoo.errors import HatezooError
 from hatezoo.files import PathLike, atomic_path, write_text
 from hatezoo.reproduce.jobs import Entry, Job, NotRun, Outcome, Row
+from hatezoo.reproduce.sharing import exclusively
 
 DONE, NOT_RUN = "done", "not run"
 _DECIMALS = 6
 
 
 class Store:
-    """Every finished row is kept. The CSV is read afresh for each change, so runs can share it."""
+    """Every finished row is kept. Runs can share the CSV: they take turns to read and change it."""
 
     def __init__(self, out: PathLike, paper: str) -> None:
         self.folder = Path(out).expanduser() / paper
@@ -101,7 +102,10 @@ class Store:
         def is_replaced(old: Row) -> bool:
             return _place(old) == _place(new) and old.get("key") in (None, new.get("key"))
 
-        rows = [*(row for row in self._read() if not is_replaced(row)), _plain(new)]
+        with exclusively(self.csv.parent):
+            self._write([*(row for row in self._read() if not is_replaced(row)), _plain(new)])
+
+    def _write(self, rows: list[Row]) -> None:
         fullest_first = sorted(rows, key=len, reverse=True)
         columns = list(dict.fromkeys(column for row in fullest_first for column in row))
         text = io.StringIO()

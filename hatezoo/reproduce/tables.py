@@ -31,3 +31,16 @@ def cell(value: object) -> str:
 def score(value: float | None) -> str:
     """A stored score, which comes back as an integer when it is exactly 0 or 1."""
     return cell(value if value is None else float(value))
+
+
+def percent(share: float | None) -> str:
+    """A share as a percentage with two decimals, as the papers print them."""
+    return EMPTY if share is None else f"{100 * share:.2f}"
+
+
+def without_column(
+    name: str, header: Sequence[str], rows: Iterable[Sequence[object]]
+) -> tuple[list[str], list[list[object]]]:
+    """A table less every column with this name."""
+    kept = [at for at, title in enumerate(header) if title != name]
+    return [header[at] for at in kept], [[row[at] for at in kept] for row in rows]

@@ -11,12 +11,14 @@ from hatezoo.kapil import KapilConfig
 from hatezoo.preprocessing import Pipeline
 from hatezoo.preprocessing.vectors import choose_vectors
 from hatezoo.reproduce import provenance, runner
+from hatezoo.reproduce.floor import Floor
 from hatezoo.reproduce.jobs import Job, NotRun, Request
 from hatezoo.reproduce.kapil import PAPER, experiment, published
-from hatezoo.reproduce.kapil.description import frequent_words, masked
+from hatezoo.reproduce.kapil.description import frequent_words
 from hatezoo.reproduce.kapil.report import worst_errors
 from hatezoo.reproduce.kapil.results import class_rates
 from hatezoo.reproduce.kapil.significance import fold_sampling_p
+from hatezoo.reproduce.masking import masked
 from hatezoo.reproduce.store import Store
 from hatezoo.reproduce.worker import in_this_process
 
@@ -100,24 +102,24 @@ def test_the_worst_errors_come_first_and_are_inert():
 
 
 def test_official_tests_are_never_trained_on():
-    splits = experiment.Posts.of(invented_trac(), AS_THEY_ARE).splits
+    splits = experiment.prepare(invented_trac(), AS_THEY_ARE).splits
     assert [list(split.tests) for split in splits] == [["cv"]] * 5 + [["fb", "sm"]]
     assert max(split.seen.max() for split in splits) == 149
     assert splits[-1].seen.tolist() == list(range(150))
 
 
 def test_the_floor_equals_one_fitted_on_the_training_rows_alone():
-    posts = experiment.Posts.of(invented_trac(), AS_THEY_ARE)
+    posts = experiment.prepare(invented_trac(), AS_THEY_ARE)
     split = posts.splits[0]
     # The classes are equal in size, so class weights change nothing. The solvers differ.
     expected = floor_probabilities(
         posts.at(split.seen), posts.labels[split.seen], posts.at(split.tests["cv"]), 3
     )
-    np.testing.assert_allclose(experiment.Floor(posts)(split)["cv"], expected, atol=2e-3)
+    np.testing.assert_allclose(Floor(posts)(split)["cv"], expected, atol=2e-3)
 
 
 def test_a_fold_scores_the_same_whatever_ran_before_it():
-    posts = experiment.Posts.of(invented_trac(), AS_THEY_ARE)
+    posts = experiment.prepare(invented_trac(), AS_THEY_ARE)
     config = KapilConfig(**TINY, word_network="cnn", use_characters=False, min_count=1)
     source = choose_vectors("random", default=config.paper_vectors)
     network = experiment.Network(posts, config, source, seed=0)

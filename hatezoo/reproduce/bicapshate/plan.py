@@ -24,13 +24,10 @@ from hatezoo.reproduce.provenance import (
     labelled,
     settle_vectors,
 )
+from hatezoo.reproduce.requests import DEMONSTRATION_NOTICE
 
 FULL, QUICK, DEMONSTRATION = "full", "quick", "demonstration"
 QUICK_EPOCHS = 5
-DEMONSTRATION_NOTICE = (
-    "This is a demonstration, not a reproduction: it uses a few hundred model-written posts about "
-    "invented groups, and its scores say nothing about real posts."
-)
 
 _LEXICONS = {
     "hate_lexicon": (load_hate_lexicon, "Hatebase"),

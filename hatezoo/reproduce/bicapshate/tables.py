@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from hatezoo.reproduce.bicapshate.plan import DEMONSTRATION, DEMONSTRATION_NOTICE
+from hatezoo.reproduce.bicapshate.plan import DEMONSTRATION
 from hatezoo.reproduce.bicapshate.protocol import MULTI_CLASS, TASKS
 from hatezoo.reproduce.jobs import Row
+from hatezoo.reproduce.requests import DEMONSTRATION_NOTICE
 from hatezoo.reproduce.store import DONE, NOT_RUN
 from hatezoo.reproduce.tables import EMPTY, cell, markdown_table, score
 

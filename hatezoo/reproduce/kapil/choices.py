@@ -1,6 +1,5 @@
-"""Reading a request: which corpora, which of the thirteen models, and which vectors for each."""
+"""Reading a request: which of the thirteen models, and which vectors for each."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,10 +8,7 @@ from hatezoo.kapil.config import VECTOR_SETS, KapilConfig
 from hatezoo.kapil.recipe import MODELS, RECIPES
 from hatezoo.preprocessing.vectors import VectorSource, choose_vectors
 from hatezoo.preprocessing.vectors.catalogue import PUBLISHED
-from hatezoo.reproduce.kapil.published import CORPORA
 from hatezoo.reproduce.provenance import labelled, settle_vectors
-
-SAMPLE = "sample"
 
 _NETWORKS = {"cnn": ["CNN"], "lstm": ["LSTM"], "bilstm": ["BiLSTM"], "none": []}
 
@@ -33,16 +29,6 @@ def network_name(config: KapilConfig) -> str:
     return " + ".join(_NETWORKS[config.word_network] + ["CharCNN"] * config.use_characters)
 
 
-def chosen_corpora(names: Iterable[str]) -> list[str]:
-    """Corpora by our names or the paper's."""
-    known = {**{name: name for name in CORPORA.values()}, **CORPORA, SAMPLE: SAMPLE}
-    by_lower_case = {name.lower(): corpus for name, corpus in known.items()}
-    for name in names:
-        if name.lower() not in by_lower_case:
-            raise unknown_choice("corpus", name, known)
-    return list(dict.fromkeys(by_lower_case[name.lower()] for name in names))
-
-
 def chosen_models(names: Iterable[str]) -> set[int]:
     """Row numbers, from numbers or from registry names with or without `kapil-`."""
     numbers = {str(number): number for number in MODELS}
@@ -55,19 +41,6 @@ def chosen_models(names: Iterable[str]) -> set[int]:
         elif key != "floor":
             raise unknown_choice("model", name, [*(one.name for one in RECIPES), "floor"])
     return chosen
-
-
-def requested_vectors(option: str) -> dict[str, str]:
-    """A source for each of the paper's sets, from `SOURCE` or from `glove=SOURCE,fasttext=...`."""
-    if not re.match(r"\w+=", option):
-        return dict.fromkeys(VECTOR_SETS, option)
-    requested = dict.fromkeys(VECTOR_SETS, "auto")
-    for part in re.split(r",\s*(?=\w+=)", option):
-        name, source = part.split("=", 1)
-        if name.lower() not in VECTOR_SETS:
-            raise unknown_choice("set of vectors", name, VECTOR_SETS)
-        requested[name.lower()] = source
-    return requested
 
 
 def distinct_runs(numbers: Collection[int], requested: dict[str, str], strict: bool) -> list[Run]:

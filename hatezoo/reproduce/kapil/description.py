@@ -8,7 +8,8 @@ import numpy as np
 from hatezoo.preprocessing.steps.wordlists import STOP_WORDS
 from hatezoo.reproduce.folds import crossing_repeats
 from hatezoo.reproduce.jobs import Advance, Outcome, Row
-from hatezoo.reproduce.kapil.experiment import Posts
+from hatezoo.reproduce.masking import masked
+from hatezoo.reproduce.posts import Posts
 from hatezoo.reproduce.sharing import Shared
 
 _WORDS_SHOWN = 12
@@ -38,11 +39,3 @@ def frequent_words(cleaned: Iterable[str]) -> list[str]:
     counts = Counter(word for post in cleaned for word in post.split())
     words = [word for word in counts.keys() - STOP_WORDS if len(word) > 2 and word.isalpha()]
     return sorted(words, key=lambda word: (-counts[word], word))[:_WORDS_SHOWN]
-
-
-def masked(word: str, offensive: Collection[str]) -> str:
-    """An offensive word, or its plural, with stars for all but its outer letters."""
-    if not any(word.removesuffix(ending) in offensive for ending in ("", "s", "es")):
-        return word
-    kept = word[-1] if len(word) > 3 else ""
-    return word[0].ljust(len(word) - len(kept), "*") + kept

@@ -12,11 +12,11 @@ from hatezoo.files import write_text
 from hatezoo.reproduce.folds import CV, confusions
 from hatezoo.reproduce.jobs import Row, digest
 from hatezoo.reproduce.kapil import results as paper
-from hatezoo.reproduce.kapil.choices import SAMPLE
-from hatezoo.reproduce.kapil.plan import DEMONSTRATION_NOTICE
 from hatezoo.reproduce.kapil.significance import record_bootstrap
 from hatezoo.reproduce.provenance import available_corpora, corpus_digest
-from hatezoo.reproduce.store import DONE, Store
+from hatezoo.reproduce.reporting import by_setup, missing_corpora, recorded_setup, run_record
+from hatezoo.reproduce.requests import DEMONSTRATION_NOTICE
+from hatezoo.reproduce.store import Store
 
 _ERRORS_OF_A_KIND = 10
 
@@ -52,7 +52,7 @@ def report(store: Store) -> str:
         for title, remark, table in _SECTIONS.values():
             parts += [f"### {title}", remark, table(results)]
         parts += ["### Pictures and errors", *_pictures(store, results), *_errors(store, results)]
-    if missing := _missing(store.rows()):
+    if missing := missing_corpora(store.rows()):
         parts += ["## Not run", missing]
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -63,57 +63,26 @@ def summary(rows: list[Row]) -> str:
     for _, results in _setups(rows):
         parts += [DEMONSTRATION_NOTICE] * results.is_demonstration
         parts += ["Weighted F1", paper.overview(results, "weighted_f1")]
-    return "\n\n".join(filter(None, [*parts, _missing(rows)]))
+    return "\n\n".join(filter(None, [*parts, missing_corpora(rows)]))
 
 
 def tables(rows: list[Row]) -> dict[str, str]:
     """The tables of the fullest setup that is neither quick nor a demonstration."""
-    recorded = [
-        results
-        for setup, results in _setups(rows)
-        if not (results.is_demonstration or setup.startswith("quick"))
-    ]
-    fullest = max(reversed(recorded), key=lambda results: len(results.runs), default=None)
+    fullest = paper.Results(recorded) if (recorded := recorded_setup(rows)) else None
     named = {f"kapil-{name}": table for name, (_, _, table) in _SECTIONS.items()}
-    named["kapil-run"] = _provenance
+    named["kapil-run"] = lambda results: run_record(results.rows)
     return {name: table(fullest) if fullest else "Not run." for name, table in named.items()}
 
 
 def _setups(rows: list[Row]) -> Iterator[tuple[str, paper.Results]]:
-    groups: dict[tuple[str, bool], list[Row]] = {}
-    for row in rows:
-        if row["status"] == DONE:
-            groups.setdefault((row["setup"], row["corpus"] == SAMPLE), []).append(row)
-    for (setup, _), own in groups.items():
-        yield setup, paper.Results(own)
-
-
-def _missing(rows: list[Row]) -> str:
-    done = {row["corpus"] for row in rows if row["status"] == DONE}
-    reasons = {row["corpus"]: row["reason"] for row in rows if row["corpus"] not in done}
-    return "\n".join(f"- {corpus}: not run. {reason}" for corpus, reason in reasons.items())
+    return ((setup, paper.Results(own)) for setup, own in by_setup(rows))
 
 
 def _caveats(results: paper.Results) -> str:
     return (
-        f"{_provenance(results)}\n\nThe paper's figures are quoted. Its Table 3 prints D1 and D2 "
-        "under each other's heading, as its Table 4 shows; they are corrected here. Model 13's "
+        f"{run_record(results.rows)}\n\nThe paper's figures are quoted. Its Table 3 prints D1 and "
+        "D2 under each other's heading, as its Table 4 shows; they are corrected here. Model 13's "
         "accuracy of 85.86 on D1 looks like a misprint."
-    )
-
-
-def _provenance(results: paper.Results) -> str:
-    timed = [row for row in results.rows if "seconds" in row]
-
-    def distinct(column: str) -> str:
-        return "; ".join(dict.fromkeys(str(row[column]) for row in timed))
-
-    minutes = sum(row["seconds"] for row in timed) / 60
-    peak = max(row.get("peak_memory_mb", 0) for row in timed)
-    return (
-        f"Protocol: {distinct('protocol')} ({distinct('setup')}). It took {minutes:.0f} min"
-        f"{f' and at most {peak:,} MB' if peak else ''} on {distinct('hardware')}, "
-        f"with {distinct('versions')}."
     )
 
 

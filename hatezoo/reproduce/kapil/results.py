@@ -8,13 +8,16 @@ import numpy as np
 from hatezoo.data.corpora import CORPORA
 from hatezoo.evaluation.metrics import weighted_f1
 from hatezoo.kapil.recipe import MODELS
+from hatezoo.reproduce.floor import FLOOR
 from hatezoo.reproduce.folds import CV, confusions
 from hatezoo.reproduce.jobs import Row
 from hatezoo.reproduce.kapil import published
-from hatezoo.reproduce.kapil.choices import SAMPLE, network_name
-from hatezoo.reproduce.kapil.plan import FLOOR
+from hatezoo.reproduce.kapil.choices import network_name
 from hatezoo.reproduce.kapil.significance import fold_sampling_p, pair_name
-from hatezoo.reproduce.tables import EMPTY, markdown_table
+from hatezoo.reproduce.masking import NO_LIST, word_list
+from hatezoo.reproduce.requests import SAMPLE
+from hatezoo.reproduce.store import NOT_RUN
+from hatezoo.reproduce.tables import EMPTY, markdown_table, percent, without_column
 
 TESTS = {
     ("waseem", CV): "Waseem (D1)",
@@ -24,7 +27,6 @@ TESTS = {
     ("trac", "sm"): "TRAC SM",
     (SAMPLE, CV): "sample",
 }
-NOT_RUN = "not run"
 
 
 def model_numbers(row: Row) -> list[int]:
@@ -77,11 +79,9 @@ class Results:
         """A demonstration loses the columns that quote the paper."""
         if not lines:
             return "Not run: this table needs other models."
-        kept = [
-            at for at, name in enumerate(header) if name != "paper" or not self.is_demonstration
-        ]
-        cells = [[line[at] for at in kept] for line in lines]
-        return markdown_table([header[at] for at in kept], cells, labels)
+        if self.is_demonstration:
+            header, lines = without_column("paper", header, lines)
+        return markdown_table(header, lines, labels)
 
 
 def overview(results: Results, metric: str) -> str:
@@ -94,7 +94,7 @@ def overview(results: Results, metric: str) -> str:
         if not (row := by_corpus.get(corpus)):
             return NOT_RUN
         quoted = _quoted(row, test, metric)
-        return _percent(row[f"{test}_{metric}"]) + ("" if quoted == EMPTY else f" ({quoted})")
+        return percent(row[f"{test}_{metric}"]) + ("" if quoted == EMPTY else f" ({quoted})")
 
     table = markdown_table(
         ["models", "network", "vectors", *results.tests.values()],
@@ -125,12 +125,12 @@ def scores(results: Results) -> str:
         [
             title,
             *_labels(row),
-            _percent(row[f"{test}_accuracy"]),
+            percent(row[f"{test}_accuracy"]),
             _quoted(row, test, "accuracy"),
-            _percent(row[f"{test}_weighted_f1"]),
+            percent(row[f"{test}_weighted_f1"]),
             _quoted(row, test, "weighted_f1"),
-            _percent(row.get(f"{test}_weighted_f1_sd")),
-            _percent(row[f"{test}_macro_f1"]),
+            percent(row.get(f"{test}_weighted_f1_sd")),
+            percent(row[f"{test}_macro_f1"]),
         ]
         for (corpus, test), title in results.tests.items()
         for row in results.runs
@@ -169,7 +169,7 @@ def rates(results: Results) -> str:
             line = [TESTS[corpus, test], _run_name(row), name]
             quoted = published.RATES.get(corpus, {}).get(name)
             for at, rate in enumerate(class_rates(confusions(row).sum(axis=0), label)):
-                line += [_percent(rate), f"{quoted[at]:.2f}" if quoted else EMPTY]
+                line += [percent(rate), f"{quoted[at]:.2f}" if quoted else EMPTY]
             lines.append(line)
     header = ["corpus", "run", "class", "recall", "paper", "1 - precision", "paper"]
     return results.table([*header, "1 - recall", "paper"], lines, labels=3)
@@ -183,10 +183,10 @@ def significance(results: Results) -> str:
         first, second = confusions(best), confusions(worst)
         gain = weighted_f1(first.sum(axis=0)) - weighted_f1(second.sum(axis=0))
         p = fold_sampling_p(first, second)
-        line = [TESTS[best["corpus"], CV], _run_name(best), _percent(gain)]
+        line = [TESTS[best["corpus"], CV], _run_name(best), percent(gain)]
         line += [NOT_RUN if p is None else f"{p:.1f}", published.P_VALUES.get(best["corpus"], "")]
         if paired := bootstraps.get(pair_name(best, worst)):
-            interval = f"{_percent(paired['low'])} to {_percent(paired['high'])}"
+            interval = f"{percent(paired['low'])} to {percent(paired['high'])}"
             lines.append([*line, interval, f"{paired['p']:.4f}"])
         else:
             lines.append([*line, NOT_RUN, NOT_RUN])
@@ -198,7 +198,7 @@ def significance(results: Results) -> str:
 def frequent_words(results: Results) -> str:
     """Table 1."""
     lines = [
-        [TESTS[row["corpus"], CV], name, words.replace(" ", ", ").replace("*", r"\*")]
+        [TESTS[row["corpus"], CV], name, word_list(words)]
         for row in results.rows
         if "frequent_words" in row
         for name, words in zip(
@@ -206,7 +206,7 @@ def frequent_words(results: Results) -> str:
         )
     ]
     if not lines:
-        return "Not run: the Surge list of words to mask could not be downloaded."
+        return NO_LIST
     return markdown_table(["corpus", "class", "most frequent words"], lines, labels=3)
 
 
@@ -235,10 +235,6 @@ def _quoted(row: Row, test: str, metric: str) -> str:
         return EMPTY
     figures = [published.SCORES[n, row["corpus"], test][metric] for n in model_numbers(row)]
     return "–".join(f"{figure:.2f}" for figure in sorted({min(figures), max(figures)}))
-
-
-def _percent(share: float | None) -> str:
-    return EMPTY if share is None else f"{100 * share:.2f}"
 
 
 def _listed(numbers: Sequence[int]) -> str:
