@@ -1,0 +1,99 @@
+"""The networks that Cao, Lee and Hoang (2020) compare DeepHate with, in their section 5.1.
+
+Posts are padded at the end, every layer looks only backwards, and pooling skips the padding. So a
+post's score does not depend on the width of its batch.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import keras
+from keras import layers, ops
+from numpy.typing import ArrayLike
+
+from hatezoo.baselines.config import BaselineConfig
+from hatezoo.layers.dropout import FastDropout
+from hatezoo.layers.embedding import word_embedding
+from hatezoo.layers.lstm import FastLSTM, Tensor
+from hatezoo.layers.training import compile_classifier
+
+CNN_WINDOWS = {"word": (1, 2, 3), "char": (3, 4, 5)}
+CNN_GRU_WINDOW = CNN_GRU_POOL = 4
+
+
+def build_model(
+    cfg: BaselineConfig | Mapping[str, Any] | None = None, embeddings: ArrayLike | None = None
+) -> keras.Model:
+    """Build and compile a baseline.
+
+    Args:
+        cfg: A config, or a dict of changes to the CNN on words.
+        embeddings: The word table, a row per token id, row 0 for padding. Its shape overrules
+            `vocab_size` and `embedding_dim`. The default is a random table.
+
+    Returns:
+        A model from `tokens`, `characters` or both, each `(batch, any length)` and padded at the
+        end, to a probability per class. It trains on integer labels.
+    """
+    cfg = BaselineConfig.of(cfg)
+    network = _NETWORKS[cfg.network]
+    inputs, summaries = [], []
+    if cfg.use_words:
+        inputs.append(tokens := keras.Input((None,), dtype="int32", name="tokens"))
+        shape = (cfg.vocab_size, cfg.embedding_dim)
+        words = word_embedding(embeddings, shape, trainable=True, masking=False)(tokens)
+        words = FastDropout(cfg.embedding_dropout, name="embedding_dropout")(words)
+        summaries += network(cfg, words, ops.not_equal(tokens, 0), "word")
+    if cfg.use_characters:
+        inputs.append(characters := keras.Input((None,), dtype="int32", name="characters"))
+        table = layers.Embedding(
+            cfg.char_vocab_size,
+            cfg.char_embedding_dim,
+            # Keras's default is so faint that an LSTM spends its first epochs amplifying it.
+            embeddings_initializer=keras.initializers.RandomUniform(-1, 1),
+            name="char_embedding",
+        )
+        summaries += network(cfg, table(characters), ops.not_equal(characters, 0), "char")
+    summary = FastDropout(cfg.dropout, name="dropout")(ops.concatenate(summaries, axis=-1))
+    output = layers.Dense(cfg.num_classes, activation="softmax", name="probability")(summary)
+    return compile_classifier(keras.Model(inputs, output, name="baseline"), cfg)
+
+
+def _cnn(cfg: BaselineConfig, embedded: Tensor, present: Tensor, unit: str) -> list[Tensor]:
+    """Three convolutions side by side. On words and characters at once, this is HybridCNN."""
+    convolutions = [
+        layers.Conv1D(cfg.filters, size, padding="causal", name=f"{unit}_conv_{size}")
+        for size in CNN_WINDOWS[unit]
+    ]
+    # ReLU commutes with the maximum, and has far less to do after it.
+    return [ops.relu(_peak(convolve(embedded), present)) for convolve in convolutions]
+
+
+def _lstm(cfg: BaselineConfig, embedded: Tensor, present: Tensor, unit: str) -> list[Tensor]:
+    lstm = FastLSTM(cfg.recurrent_units, return_sequences=True, name=f"{unit}_lstm")
+    return [_peak(lstm(embedded, mask=present), present)]
+
+
+def _cnn_gru(cfg: BaselineConfig, embedded: Tensor, present: Tensor, unit: str) -> list[Tensor]:
+    """Zhang, Robinson and Tepper (2018): a GRU over the pooled maps of one convolution."""
+    maps = layers.Conv1D(
+        cfg.filters, CNN_GRU_WINDOW, padding="causal", activation="relu", name=f"{unit}_conv"
+    )(embedded)
+    # No map is below zero, so zeros never win a pool. They fill the last one at any width.
+    maps = layers.ZeroPadding1D((0, CNN_GRU_POOL - 1))(maps * _as_column(present))
+    pooled = layers.MaxPooling1D(CNN_GRU_POOL, name=f"{unit}_pool")(maps)
+    states = layers.GRU(cfg.recurrent_units, return_sequences=True, name=f"{unit}_gru")(pooled)
+    return [_peak(states, present[:, ::CNN_GRU_POOL])]
+
+
+def _peak(sequence: Tensor, present: Tensor) -> Tensor:
+    """Each feature's maximum over the steps that are present, or zero for an empty post."""
+    kept = _as_column(present)
+    return ops.max(sequence + (kept - 1) * 1e9, axis=1) * ops.max(kept, axis=1)
+
+
+def _as_column(present: Tensor) -> Tensor:
+    return ops.expand_dims(ops.cast(present, "float32"), -1)
+
+
+_NETWORKS = {"cnn": _cnn, "lstm": _lstm, "cnn-gru": _cnn_gru}
