@@ -6,6 +6,7 @@ import typer
 
 from hatezoo.cli.datasets import datasets
 from hatezoo.cli.evaluate import evaluate
+from hatezoo.cli.explain import explain
 from hatezoo.cli.export import export
 from hatezoo.cli.models import models
 from hatezoo.cli.predict import predict
@@ -36,6 +37,6 @@ def hatezoo(
     """Train, score and evaluate hate-speech detectors from the literature."""
 
 
-for command in (train, predict, evaluate, export, reproduce, models, datasets):
+for command in (train, predict, explain, evaluate, export, reproduce, models, datasets):
     # Left to itself, the list of commands cuts a summary short.
     app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)

@@ -3,14 +3,18 @@
 import hashlib
 import json
 import os
+import sys
+import warnings
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from hatezoo.errors import HatezooError, unknown_choice
+from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
 
 if TYPE_CHECKING:
+    from hatezoo.data.tables import Row
     from hatezoo.zoo.scorer import Scorer
 
 _NOT_FOR_TESTING = ("train", "val", "dev")
@@ -79,6 +83,32 @@ def _choose_splits(available: list[str], purpose: str, asked: str | None) -> tup
     if purpose == "train":
         return ("train",)
     return tuple(split for split in available if split not in _NOT_FOR_TESTING)
+
+
+def check_one_source(texts: list[str] | None, source: str | None) -> None:
+    """Posts come as arguments, from `--input`, or else through a pipe."""
+    if texts and source is not None:
+        raise HatezooError("There are both posts and --input. Give one or the other.")
+    if not texts and source is None and (sys.stdin is None or sys.stdin.isatty()):
+        raise HatezooError("There is nothing to score. Give posts in quotes, or --input FILE.")
+
+
+def typed_rows(arguments: Iterable[str]) -> "list[Row]":
+    """The posts that were given as arguments."""
+    from hatezoo.data.tables import Row
+    from hatezoo.recipe import MAX_POST_LENGTH
+
+    rows = []
+    for number, argument in enumerate(arguments, start=1):
+        # Python decoded the arguments by the locale, which need not be UTF-8.
+        text = os.fsencode(argument).decode("utf-8", "replace")
+        if len(text) > MAX_POST_LENGTH:
+            raise HatezooError(f"Post {number} is over {MAX_POST_LENGTH:,} characters. Split it.")
+        if argument == "-" or is_file(argument):
+            message = f"{text!r} is scored as a post. To read posts from it, use --input {text}."
+            warnings.warn(message, HatezooWarning, stacklevel=1)
+        rows.append(Row(number, text, {"text": text}))
+    return rows
 
 
 def open_model(path: str | None, runtime: Literal["onnx", "keras"] = "onnx") -> "Scorer":

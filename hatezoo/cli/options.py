@@ -11,6 +11,17 @@ Posts = Annotated[
         help="Labelled posts: a file, - for standard input, or a name from 'hatezoo datasets'.",
     ),
 ]
+Texts = Annotated[
+    list[str] | None, typer.Argument(metavar="[TEXT]...", help="Posts, each in quotes.")
+]
+Input = Annotated[
+    str | None,
+    typer.Option("--input", metavar="FILE", help="A file of posts, or - for standard input."),
+]
+Output = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="Where to write; its extension chooses the format."),
+]
 TextColumn = Annotated[
     str | None, typer.Option(metavar="NAME", help="The column of posts, if it is not obvious.")
 ]

@@ -1,17 +1,14 @@
 """`hatezoo predict`: score posts as they stream by."""
 
-import os
 import sys
-import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from hatezoo.cli import options
-from hatezoo.cli.inputs import is_file, open_model, refuse_to_overwrite
+from hatezoo.cli.inputs import check_one_source, open_model, refuse_to_overwrite, typed_rows
 from hatezoo.console import note, progress_bar
-from hatezoo.errors import HatezooError, HatezooWarning
 
 if TYPE_CHECKING:
     from hatezoo.data.tables import OutputFormat, Row, Table, Writer
@@ -21,18 +18,10 @@ _BATCH_SIZE = 512
 
 
 def predict(
-    texts: Annotated[
-        list[str] | None, typer.Argument(metavar="[TEXT]...", help="Posts, each in quotes.")
-    ] = None,
+    texts: options.Texts = None,
     model: options.SavedModel = None,
-    source: Annotated[
-        str | None,
-        typer.Option("--input", metavar="FILE", help="A file of posts, or - for standard input."),
-    ] = None,
-    output: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="Where to write; its extension chooses the format."),
-    ] = None,
+    source: options.Input = None,
+    output: options.Output = None,
     format: Annotated[
         Literal["table", "csv", "jsonl"] | None,
         typer.Option(help="By default a table on a terminal, and CSV in a pipe."),
@@ -48,20 +37,17 @@ def predict(
     """
     from hatezoo.data.tables import open_table, open_writer
 
-    if texts and source is not None:
-        raise HatezooError("There are both posts and --input. Give one or the other.")
+    check_one_source(texts, source)
     refuse_to_overwrite(output, model)
     scorer = open_model(model, runtime)
     if texts:
-        rows = _typed_rows(texts)
+        rows = typed_rows(texts)
         with open_writer(
             output, format=format, columns=["text"], classes=scorer.classes, text_column="text"
         ) as writer:
             _write_scores(scorer, rows, writer)
         return
 
-    if source is None and (sys.stdin is None or sys.stdin.isatty()):
-        raise HatezooError("There is nothing to score. Give posts in quotes, or --input FILE.")
     with open_table(
         "-" if source is None else source,
         text_column=text_column,
@@ -103,20 +89,3 @@ def _write_scores(scorer: "Scorer", rows: "Sequence[Row]", writer: "Writer") -> 
     probabilities = scorer.probabilities([row.text for row in rows])
     predictions = [scorer.classes[index] for index in scorer.decide(probabilities)]
     writer.write(rows, predictions, probabilities)
-
-
-def _typed_rows(arguments: Iterable[str]) -> "list[Row]":
-    from hatezoo.data.tables import Row
-    from hatezoo.recipe import MAX_POST_LENGTH
-
-    rows = []
-    for number, argument in enumerate(arguments, start=1):
-        # Python decoded the arguments by the locale, which need not be UTF-8.
-        text = os.fsencode(argument).decode("utf-8", "replace")
-        if len(text) > MAX_POST_LENGTH:
-            raise HatezooError(f"Post {number} is over {MAX_POST_LENGTH:,} characters. Split it.")
-        if argument == "-" or is_file(argument):
-            message = f"{text!r} is scored as a post. To read posts from it, use --input {text}."
-            warnings.warn(message, HatezooWarning, stacklevel=1)
-        rows.append(Row(number, text, {"text": text}))
-    return rows

@@ -66,7 +66,7 @@ def as_text(explanation: "Explanation", *, colour: bool) -> str:
     return "\n".join(line.rstrip(" ") for line in lines)
 
 
-def as_html(explanation: "Explanation") -> str:
+def as_html(explanation: "Explanation", *, prefix: str = "") -> str:
     """One element with its styles inline, which suits a notebook as well as a page."""
 
     def mark(word: str, weight: float, level: int) -> str:
@@ -89,7 +89,7 @@ def as_html(explanation: "Explanation") -> str:
         # The classes stop a notebook from typesetting what lies between two dollar signs.
         '<div class="tex2jax_ignore mathjax_ignore" style="color:#000;background:#fff;'
         'border:1px solid #bbb;margin:1em 0;padding:0 1em;overflow-wrap:anywhere">\n'
-        f"<p><b>{_escaped(_heading(explanation))}</b></p>\n"
+        f"<p><b>{_escaped(prefix + _heading(explanation))}</b></p>\n"
         f'<p dir="auto" style="font-size:1.15em;line-height:2">{post}</p>\n'
         f'<p style="font-size:0.85em;color:#444">{notes}</p>\n'
         "</div>\n"
@@ -119,7 +119,8 @@ def _heading(explanation: "Explanation") -> str:
 
 def _heaviest(explanation: "Explanation") -> list[tuple[str, float]]:
     """The words that matter most in either direction, shortened and inert."""
-    words = sorted((word for word in explanation.words if word.weight), key=lambda w: -abs(w[2]))
+    weighty = (word for word in explanation.words if word.weight)
+    words = sorted(weighty, key=lambda w: -abs(w.weight))
     return [
         (printable(_shortened(explanation.text[start:end])), weight)
         for start, end, weight in words[:_LISTED_WORDS]
