@@ -6,6 +6,9 @@ A word `w` of a post takes the topic `z` with the weight
 
 where the counts leave that word out, and `H` is the entropy that the post's topic counts would then
 have. There is no α in it, so a topic that has left a post never returns.
+
+From a random start that rule settles most posts on one topic before the topics mean anything, and
+every topic ends up with the corpus's commonest words. So we start it from a run of plain LDA.
 """
 
 from collections.abc import Sequence
@@ -19,12 +22,15 @@ Posts = Sequence[Sequence[int]]
 WORD_PRIOR = 0.01
 """β."""
 TOPIC_PRIOR = 50
-"""α times the number of topics."""
+"""α times the number of topics. It only smooths the final proportions."""
+WARM_UP_SWEEPS = 50
+"""Of plain LDA, before the authors' own."""
 SWEEPS = 50
 SAMPLED_SWEEPS = range(15, SWEEPS + 1, 5)
 """Every fifth sweep after ten of burn-in."""
 SAMPLES = len(SAMPLED_SWEEPS)
 
+_PLAIN_PRIOR = 0.1  # Plain LDA's α. The authors' would swamp a post of a few words.
 _BLOCK = 1024
 _INFERENCE_ROUNDS = 15
 _TINY = 1e-30
@@ -40,7 +46,13 @@ class Counts(NamedTuple):
 
 
 def sample_topics(
-    posts: Posts, num_words: int, num_topics: int, seed: int, *, regularised: bool = True
+    posts: Posts,
+    num_words: int,
+    num_topics: int,
+    seed: int,
+    *,
+    regularised: bool = True,
+    warm_up: int = WARM_UP_SWEEPS,
 ) -> Counts:
     """Collapsed Gibbs sampling, for posts of two words or more. Unregularised, it is plain LDA.
 
@@ -48,10 +60,12 @@ def sample_topics(
     So a post's own counts are exact, whereas the word counts lack the moves that the other posts
     make in the same step: the approximation that distributed samplers make.
     """
-    state = _Chain(posts, num_words, num_topics, np.random.default_rng(seed), regularised)
+    state = _Chain(posts, num_words, num_topics, np.random.default_rng(seed))
+    for _ in range(warm_up):
+        state.sweep(regularised=False)
     of_posts, of_words = np.zeros_like(state.of_posts), np.zeros_like(state.of_words)
     for sweep in range(1, SWEEPS + 1):
-        state.sweep()
+        state.sweep(regularised=regularised)
         if sweep in SAMPLED_SWEEPS:
             of_posts += state.of_posts
             of_words += state.of_words
@@ -108,25 +122,24 @@ class _Chain:
         num_words: int,
         num_topics: int,
         random: np.random.Generator,
-        regularised: bool,
     ) -> None:
-        self.random, self.regularised = random, regularised
+        self.random = random
         self.words, self.lengths, self.starts, owners = _flatten(posts)
         self.topics = random.integers(num_topics, size=len(self.words))
         self.of_posts = _tally(owners, self.topics, (len(posts), num_topics)).astype(float)
         self.of_words = _tally(self.words, self.topics, (num_words, num_topics)).astype(float)
         self.totals = self.of_words.sum(axis=0)
 
-    def sweep(self) -> None:
+    def sweep(self, *, regularised: bool) -> None:
         posts = np.arange(len(self.lengths))
-        if self.regularised:  # A post that is down to one topic can never change.
+        if regularised:  # A post that is down to one topic can never change.
             posts = posts[self.of_posts.max(axis=1) < self.lengths]
         for position in range(self.lengths[posts].max(initial=0)):
             posts = posts[self.lengths[posts] > position]
             for first in range(0, len(posts), _BLOCK):
-                self._resample(posts[first : first + _BLOCK], position)
+                self._resample(posts[first : first + _BLOCK], position, regularised)
 
-    def _resample(self, posts: np.ndarray, position: int) -> None:
+    def _resample(self, posts: np.ndarray, position: int, regularised: bool) -> None:
         places = self.starts[posts] + position
         words, one_hot = self.words[places], np.eye(len(self.totals))
         old = self.topics[places]
@@ -135,10 +148,10 @@ class _Chain:
         others = self.of_posts[posts] - own
         weights = self.of_words[words] - own + WORD_PRIOR
         weights /= self.totals - own + WORD_PRIOR * len(self.of_words)
-        if self.regularised:
+        if regularised:
             weights *= others * entropy_penalty(others, self.lengths[posts])
         else:
-            weights *= others + TOPIC_PRIOR / len(self.totals)
+            weights *= others + _PLAIN_PRIOR
         bounds = weights.cumsum(axis=1)
         new = (bounds > self.random.random((len(posts), 1)) * bounds[:, -1:]).argmax(axis=1)
 

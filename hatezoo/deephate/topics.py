@@ -21,8 +21,9 @@ TOPIC_COUNTS = range(5, 21)
 _MAX_FITTED_WORDS = 200
 _INFERRED_AT_ONCE = 256
 _HELD_OUT_SHARE = 0.2
-# Cleaning has deleted the apostrophes.
-_STOP_WORDS = frozenset(word.replace("'", "") for word in STOP_WORDS)
+# Cleaning has deleted the apostrophes, so a contraction is one word, and the list lacks some.
+_CONTRACTED = "im ive ill id hes weve theyre theyve thats theres whats cant"
+_STOP_WORDS = {word.replace("'", "") for word in STOP_WORDS}.union(_CONTRACTED.split())
 
 
 class TopicModel:
