@@ -14,10 +14,16 @@ from typing import Any
 
 LAYER_MODULES = {
     "AttentionLayer": "hatezoo.bicaps.layers",
+    "CLSTMAttention": "hatezoo.deephate.layers",
     "CapsuleLayer": "hatezoo.bicaps.layers",
     "CharOneHot27": "hatezoo.kapil.layers",
     "FastDropout": "hatezoo.layers.dropout",
     "FastLSTM": "hatezoo.layers.lstm",
+    "FusedAdamax": "hatezoo.deephate.optimisation",
+    "GateFusion": "hatezoo.deephate.layers",
+    "LearnedMix": "hatezoo.deephate.linear",
+    "SummedSigmoidLoss": "hatezoo.deephate.optimisation",
+    "TorchLinear": "hatezoo.deephate.linear",
 }
 
 

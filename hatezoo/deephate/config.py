@@ -16,6 +16,8 @@ class DeepHateConfig(Config):
     variant: Literal["original", "paper"] = "original"
     """`original` is the authors' released code; `paper` is their equations."""
     epochs: int = 3
+    optimizer: Literal["auto", "adam", "adamax", "adadelta", "sgd"] = "auto"  # type: ignore[assignment]
+    """`auto` is the variant's own: Adamax in `original`, Adam in `paper`."""
 
     # Text
     max_length: int = 30

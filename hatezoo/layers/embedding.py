@@ -8,7 +8,12 @@ from hatezoo.errors import HatezooError
 
 
 def word_embedding(
-    table: ArrayLike | None, shape: tuple[int, int], *, trainable: bool, masking: bool
+    table: ArrayLike | None,
+    shape: tuple[int, int],
+    *,
+    trainable: bool,
+    masking: bool,
+    name: str = "embedding",
 ) -> keras.layers.Embedding:
     """An embedding layer that holds `table`, or a random table of `shape`. Row 0 is padding."""
     if table is None:
@@ -26,7 +31,7 @@ def word_embedding(
         embeddings_initializer="zeros",
         trainable=trainable,
         mask_zero=masking,
-        name="embedding",
+        name=name,
     )
     layer.build()
     layer.embeddings.assign(values)

@@ -51,6 +51,11 @@ class FastLSTM(keras.layers.LSTM):
         return self.recurrent_activation is keras2_hard_sigmoid
 
     @property
+    def runs_packed(self) -> bool:
+        """Whether a call now would take the packed path, rather than Keras's or an exporter's."""
+        return self._has_fast_path and _implementation.get() is _run_packed
+
+    @property
     def _has_fast_path(self) -> bool:
         return (
             keras.backend.backend() == "tensorflow"

@@ -42,13 +42,13 @@ class Recurrence:
 
     Args:
         sizes: How many posts each step computes; it never falls.
-        input_rows: For each packed row, its row in the projected inputs.
+        input_rows: For each packed row, its row in the projected inputs. None if they are packed.
         gate: The activation of the gates i, f and o.
         from_pilot: Whether a post joins with the first post's state, or with zeros.
     """
 
     def __init__(
-        self, sizes: tf.Tensor, input_rows: tf.Tensor, gate: Gate, *, from_pilot: bool
+        self, sizes: tf.Tensor, input_rows: tf.Tensor | None, gate: Gate, *, from_pilot: bool
     ) -> None:
         self.sizes = sizes
         self.input_rows = input_rows
@@ -82,15 +82,12 @@ class Recurrence:
         self, projected: Sequence[tf.Tensor], kernels: Sequence[tf.Tensor], *, record: bool
     ) -> tuple[tf.Tensor, list[tf.TensorArray]]:
         units = kernels[0].shape[0]
-        input_rows = self.input_rows[:, None]
 
         def step(t: tf.Tensor, h: tf.Tensor, c: tf.Tensor, states: Any, tape: Any) -> Any:
             h_before, c_before = self._join(t, h, c)
-            # gather_nd stays on this thread, where gather would wake others for a small copy.
-            rows = self._of_step(t, input_rows)
             i, f, g, o = (
-                tf.gather_nd(inputs, rows) + tf.matmul(h_before, kernel)
-                for inputs, kernel in zip(projected, kernels, strict=True)
+                inputs + tf.matmul(h_before, kernel)
+                for inputs, kernel in zip(self._inputs_of_step(t, projected), kernels, strict=True)
             )
             i, f, o = map(self.gate.forward, (i, f, o))
             g = tf.tanh(g)
@@ -136,11 +133,18 @@ class Recurrence:
         (d_gates,) = _loop(lambda t, *_: t >= 0, step, self.steps - 1, zeros, d_gates)
         d_rows = [_concat(values, units) for values in d_gates]
         h_before = _concat(_Step(*tape).h_before, units)
+        d_kernels = [tf.matmul(h_before, d, transpose_a=True) for d in d_rows]
+        if self.input_rows is None:
+            return [*d_rows, *d_kernels]
         input_count = tf.shape(projected[0])[0]
-        return [
-            *(_sum_rows(d, self.input_rows, input_count) for d in d_rows),
-            *(tf.matmul(h_before, d, transpose_a=True) for d in d_rows),
-        ]
+        return [*(sum_rows(d, self.input_rows, input_count) for d in d_rows), *d_kernels]
+
+    def _inputs_of_step(self, t: tf.Tensor, projected: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+        if self.input_rows is None:
+            return [self._of_step(t, inputs) for inputs in projected]
+        # gather_nd stays on this thread, where gather would wake others for a small copy.
+        rows = self._of_step(t, self.input_rows)[:, None]
+        return [tf.gather_nd(inputs, rows) for inputs in projected]
 
     def _of_step(self, t: tf.Tensor, packed: tf.Tensor) -> tf.Tensor:
         start = self.offsets[t]
@@ -171,6 +175,29 @@ class Recurrence:
         )
 
 
+class BranchingRecurrence(Recurrence):
+    """A run over packed inputs in which each sequence joins with the state of an earlier one.
+
+    Args:
+        sizes: How many sequences each step computes; it never falls.
+        parents: For each place within a step, the place whose state it joins with; -1 for zeros.
+    """
+
+    def __init__(self, sizes: tf.Tensor, parents: tf.Tensor) -> None:
+        super().__init__(sizes, None, SIGMOID, from_pilot=False)
+        self.parents = parents
+
+    def _join(self, t: tf.Tensor, *states: tf.Tensor) -> list[tf.Tensor]:
+        size = self.sizes_before[t]
+        rows = self.parents[size : self.sizes[t], None] + 1
+        return [tf.concat([s, tf.gather_nd(tf.pad(s, [[1, 0], [0, 0]]), rows)], 0) for s in states]
+
+    def _unjoin(self, t: tf.Tensor, *gradients: tf.Tensor) -> list[tf.Tensor]:
+        size = self.sizes_before[t]
+        parents = self.parents[size : self.sizes[t]]
+        return [d[:size] + tf.math.unsorted_segment_sum(d[size:], parents, size) for d in gradients]
+
+
 def take_rows(matrix: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     """`tf.gather`, with a gradient that is dense from the start."""
 
@@ -178,14 +205,14 @@ def take_rows(matrix: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     def take(values: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
         def gradient(d: tf.Tensor) -> tf.Tensor:
             flat = tf.reshape(d, [-1, values.shape[1]])
-            return _sum_rows(flat, tf.reshape(rows, [-1]), tf.shape(values)[0])
+            return sum_rows(flat, tf.reshape(rows, [-1]), tf.shape(values)[0])
 
         return tf.gather_nd(values, rows[..., None]), gradient
 
     return take(matrix)
 
 
-def _sum_rows(values: tf.Tensor, targets: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+def sum_rows(values: tf.Tensor, targets: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
     """`tf.math.unsorted_segment_sum`, through the sorted kernel, which is vectorised."""
     order = tf.argsort(targets, stable=True)
     return tf.sparse.segment_sum(values, order, tf.gather(targets, order), num_segments=count)

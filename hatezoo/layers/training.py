@@ -5,12 +5,12 @@ import keras
 from hatezoo.recipe import Config
 
 # Keras 2's defaults, which the papers ran with. Keras 3 lowered Adadelta's a thousandfold.
-_USUAL_RATES = {"adam": 0.001, "adamax": 0.002, "adadelta": 1.0, "sgd": 0.01}
+USUAL_RATES = {"adam": 0.001, "adamax": 0.002, "adadelta": 1.0, "sgd": 0.01}
 
 
 def compile_classifier(model: keras.Model, config: Config) -> keras.Model:
     """Compile for integer labels, with the cross-entropy that suits the number of outputs."""
-    rate = _USUAL_RATES[config.optimizer] if config.learning_rate is None else config.learning_rate
+    rate = USUAL_RATES[config.optimizer] if config.learning_rate is None else config.learning_rate
     is_binary = model.output_shape[-1] == 1
     model.compile(
         optimizer=type(keras.optimizers.get(config.optimizer))(learning_rate=rate),

@@ -1,0 +1,249 @@
+"""DeepHate's encoder and its gates (Cao et al., 2020, sections 3.4 and 3.5)."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import keras
+from keras import ops
+
+from hatezoo.deephate.linear import LearnedMix, Shape, Tensor, TorchLinear, torch_uniform
+from hatezoo.deephate.packed import PackedWindows
+from hatezoo.errors import HatezooError, unknown_choice
+from hatezoo.layers.dropout import FastDropout
+from hatezoo.layers.lstm import FastLSTM
+
+Variant = Literal["original", "paper"]
+
+
+def _check_variant(variant: str) -> None:
+    if variant not in ("original", "paper"):
+        raise unknown_choice("variant", variant, ("original", "paper"))
+
+
+@keras.saving.register_keras_serializable("hatezoo")
+class CLSTMAttention(keras.layers.Layer):
+    """The C-LSTM-Att encoder: convolutions, an LSTM and attention (Eq. 2-7).
+
+    Each window has its own convolution. One LSTM reads each convolution's features, and one
+    attention sums its states, weighing each by how it relates to the last.
+
+    A masked step is not skipped: it is read as a zero vector, like the authors' padding. On a CPU,
+    masked steps at the front of a post are computed once for the whole batch.
+
+    Args:
+        filters: For each window.
+        units: The size of the LSTM.
+        attention_dim: The size of the attention's hidden layer.
+        windows: The width of each convolution, in steps.
+        variant: `paper` attends through tanh and concatenates the windows. `original`, the authors'
+            code, attends through ReLU with weight normalisation and learns a mix of the windows.
+        input_dropout: On the inputs.
+        attention_dropout: On the outputs of the attention's three dense layers.
+
+    Input shape: `(batch, steps, features)`, with at least as many steps as the widest window.
+    Output shape: `(batch, units * len(windows))` in `paper`, `(batch, units)` in `original`.
+
+    Example:
+        >>> CLSTMAttention(filters=50, units=200)(keras.ops.ones((2, 30, 300))).shape
+        TensorShape([2, 600])
+    """
+
+    def __init__(
+        self,
+        filters: int = 50,
+        units: int = 200,
+        attention_dim: int = 32,
+        windows: Sequence[int] = (1, 2, 3),
+        variant: Variant = "paper",
+        input_dropout: float = 0.0,
+        attention_dropout: float = 0.0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        _check_variant(variant)
+        if min(filters, units, attention_dim, min(windows, default=0)) < 1:
+            raise HatezooError("filters, units, attention_dim and each window must be at least 1.")
+        self.filters = filters
+        self.units = units
+        self.attention_dim = attention_dim
+        self.windows = tuple(windows)
+        self.variant = variant
+        self.input_dropout = input_dropout
+        self.attention_dropout = attention_dropout
+        self.input_spec = keras.InputSpec(ndim=3)
+        self.supports_masking = True
+
+    def build(self, input_shape: Shape) -> None:
+        _, steps, features = input_shape
+        if steps is not None and steps < max(self.windows):
+            raise HatezooError(
+                f"A window of {max(self.windows)} does not fit in {steps} steps. "
+                f"Pad the posts, or raise max_length."
+            )
+        is_original, dtype = self.variant == "original", self.dtype_policy
+        self.drop_inputs = FastDropout(self.input_dropout, dtype=dtype)
+        self.drop_attention = FastDropout(self.attention_dropout, dtype=dtype)
+        self.convolutions = [
+            keras.layers.Conv1D(
+                self.filters,
+                window,
+                activation="relu",
+                kernel_initializer=torch_uniform(window * features),
+                bias_initializer=torch_uniform(window * features),
+                dtype=dtype,
+            )
+            for window in self.windows
+        ]
+        for convolution in self.convolutions:
+            convolution.build(input_shape)
+        self.lstm = FastLSTM(
+            self.units,
+            return_sequences=True,
+            kernel_initializer=torch_uniform(self.units),
+            recurrent_initializer=torch_uniform(self.units),
+            bias_initializer=torch_uniform(self.units),
+            unit_forget_bias=False,
+            dtype=dtype,
+        )
+        self.lstm.build((None, None, self.filters))
+        self.supports_jit = self.lstm.supports_jit
+
+        def linear(fan_in: int, units: int, *, use_bias: bool) -> TorchLinear:
+            layer = TorchLinear(units, is_original, use_bias, dtype=dtype)
+            layer.build((None, fan_in))
+            return layer
+
+        self.attention_states = linear(self.units, self.attention_dim, use_bias=True)
+        self.attention_final = linear(self.units, self.attention_dim, use_bias=is_original)
+        self.attention_score = linear(self.attention_dim, 1, use_bias=is_original)
+        self.join = (LearnedMix if is_original else keras.layers.Concatenate)(dtype=dtype)
+        self.join.build([(None, self.units)] * len(self.windows))
+
+    def call(self, inputs: Tensor, mask: Tensor = None, training: bool = False) -> Tensor:
+        if mask is not None and self.lstm.runs_packed:
+            return self.join(self._summarise_packed(inputs, mask, training))
+        return self.join(self._summarise(inputs, mask, training))
+
+    def _summarise(self, inputs: Tensor, mask: Tensor, training: bool) -> list[Tensor]:
+        """A vector per post for each window, on any backend."""
+        if mask is not None:
+            inputs = inputs * ops.expand_dims(ops.cast(mask, inputs.dtype), -1)
+        inputs = self.drop_inputs(inputs, training=training)
+        summaries = []
+        for convolution in self.convolutions:
+            states = self.lstm(convolution(inputs), training=training)
+            scores = self._score(self.attention_states(states), states[:, -1], training)
+            summaries.append(ops.sum(ops.expand_dims(ops.softmax(scores), -1) * states, axis=1))
+        return summaries
+
+    def _summarise_packed(self, inputs: Tensor, mask: Tensor, training: bool) -> list[Tensor]:
+        """The same, with all windows in one batch and the leading padding shared."""
+        packed = PackedWindows(mask, self.windows)
+        words = self.drop_inputs(packed.words(inputs), training=training)
+        states = packed.recur(packed.convolve(words, self.convolutions), self.lstm.cell, training)
+        final, of_padding = packed.final_and_padding(states)
+        scores = self._score(packed.unpack(self.attention_states(states)), final, training)
+        return packed.attend(scores, states, of_padding)
+
+    def _score(self, projected: Tensor, final: Tensor, training: bool) -> Tensor:
+        """Each step's attention before the softmax, from its projected state and the last state."""
+
+        def drop(values: Tensor) -> Tensor:
+            return self.drop_attention(values, training=training)
+
+        activation = ops.relu if self.variant == "original" else ops.tanh
+        hidden = activation(drop(projected) + ops.expand_dims(drop(self.attention_final(final)), 1))
+        return drop(ops.squeeze(self.attention_score(hidden), -1))
+
+    def compute_mask(self, inputs: Tensor, previous_mask: Tensor = None) -> None:
+        return None
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        parts = 1 if self.variant == "original" else len(self.windows)
+        return (input_shape[0], parts * self.units)
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "filters": self.filters,
+            "units": self.units,
+            "attention_dim": self.attention_dim,
+            "windows": self.windows,
+            "variant": self.variant,
+            "input_dropout": self.input_dropout,
+            "attention_dropout": self.attention_dropout,
+        }
+
+
+@keras.saving.register_keras_serializable("hatezoo")
+class GateFusion(keras.layers.Layer):
+    """`main + Σ gate(main + side) · side`, with a gate of its own for each side (Eq. 8-10).
+
+    Args:
+        variant: In `paper` a gate is a vector, the sigmoid of one square matrix's output. In
+            `original`, the authors' code, it is one number per post, from two dense layers.
+        hidden_dim: The size between those two layers. Only for `original`.
+        dropout: Between those two layers. Only for `original`.
+
+    Input shape: a list `[main, side, ...]`, each `(batch, features)`.
+    Output shape: `(batch, features)`.
+
+    Example:
+        >>> GateFusion()([keras.ops.ones((2, 8))] * 3).shape
+        TensorShape([2, 8])
+    """
+
+    def __init__(
+        self, variant: Variant = "paper", hidden_dim: int = 128, dropout: float = 0.0, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        _check_variant(variant)
+        if hidden_dim < 1:
+            raise HatezooError("hidden_dim must be at least 1.")
+        self.variant = variant
+        self.hidden_dim = hidden_dim
+        self.dropout = dropout
+
+    def build(self, input_shape: Sequence[Shape]) -> None:
+        is_list = all(isinstance(shape, Sequence) for shape in input_shape)
+        if not is_list or len(input_shape) < 2 or len({shape[-1] for shape in input_shape}) > 1:
+            raise HatezooError(
+                f"GateFusion takes a list of two or more tensors of one width, not {input_shape}."
+            )
+        self.gates = [self._new_gate(tuple(shape)) for shape in input_shape[1:]]
+
+    def _new_gate(self, shape: Shape) -> list[keras.Layer]:
+        dtype = self.dtype_policy
+        if self.variant == "paper":
+            gate = [TorchLinear(shape[-1], use_bias=False, dtype=dtype)]
+        else:
+            gate = [
+                TorchLinear(self.hidden_dim, dtype=dtype),
+                keras.layers.Dropout(self.dropout, dtype=dtype),
+                TorchLinear(1, dtype=dtype),
+            ]
+        for layer in gate:
+            layer.build(shape)
+            shape = layer.compute_output_shape(shape)
+        return gate
+
+    def call(self, inputs: Sequence[Tensor], training: bool = False) -> Tensor:
+        main, *sides = inputs
+        joint = main
+        for side, gate in zip(sides, self.gates, strict=True):
+            opening = main + side
+            for layer in gate:
+                opening = layer(opening)  # Keras passes `training` on to the dropout.
+            joint = joint + ops.sigmoid(opening) * side
+        return joint
+
+    def compute_output_shape(self, input_shape: Sequence[Shape]) -> Shape:
+        return tuple(input_shape[0])
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "variant": self.variant,
+            "hidden_dim": self.hidden_dim,
+            "dropout": self.dropout,
+        }

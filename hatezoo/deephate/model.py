@@ -1,0 +1,102 @@
+"""The DeepHate network (Figure 1).
+
+Cao, Lee and Hoang (2020). DeepHate: Hate Speech Detection via Multi-Faceted Text Representations.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import keras
+import numpy as np
+from keras import layers
+from numpy.typing import ArrayLike
+
+from hatezoo.deephate.config import SEMANTIC_TABLES, DeepHateConfig
+from hatezoo.deephate.layers import CLSTMAttention, GateFusion
+from hatezoo.deephate.linear import LearnedMix, Tensor, TorchLinear
+from hatezoo.deephate.optimisation import compile_variant
+from hatezoo.errors import HatezooError
+from hatezoo.layers.embedding import word_embedding
+
+
+def build_model(
+    cfg: DeepHateConfig | Mapping[str, Any] | None = None,
+    embeddings: ArrayLike | None = None,
+    sentiment: ArrayLike | None = None,
+) -> keras.Model:
+    """Build and compile DeepHate.
+
+    Args:
+        cfg: A config, or a dict of changes to the authors' settings.
+        embeddings: One word table for all three semantic encoders, or a stack of three: GloVe,
+            wiki-news and Paragram. A table has a row per token id, row 0 for padding, and its shape
+            overrules `vocab_size` and `embedding_dim`. The default is random tables.
+        sentiment: The sentiment table, of the same shape. It is not trained. The default is random.
+
+    Returns:
+        A model from `tokens` `(batch, max_length)`, padded at the front, and with `use_topics` from
+        `topics` `(batch, num_topics)`, to a probability per class. In `original` each is a sigmoid
+        of its own, so they do not sum to 1. It trains on integer labels.
+    """
+    cfg = DeepHateConfig.of(cfg)
+    is_original = cfg.variant == "original"
+    tables, shape = _tables(cfg, embeddings, sentiment)
+    tokens = keras.Input((cfg.max_length,), dtype="int32", name="tokens")
+    inputs = [tokens]
+
+    def encode(name: str, *, trainable: bool) -> Tensor:
+        table = word_embedding(
+            tables[name], shape, trainable=trainable, masking=True, name=f"{name}_table"
+        )
+        return CLSTMAttention(
+            filters=cfg.filters or (150 if is_original else 50),
+            units=cfg.lstm_units,
+            attention_dim=cfg.attention_dim,
+            variant=cfg.variant,
+            input_dropout=cfg.embedding_dropout,
+            attention_dropout=cfg.dropout if is_original else 0.0,
+            name=name,
+        )(table(tokens))
+
+    semantic = LearnedMix(name="semantic")([encode(n, trainable=True) for n in SEMANTIC_TABLES])
+
+    sides = []
+    if cfg.use_sentiment:
+        sides.append(encode("sentiment", trainable=False))
+    if cfg.use_topics:
+        inputs.append(keras.Input((cfg.num_topics,), name="topics"))
+        topic = TorchLinear(semantic.shape[-1], normalised=is_original, name="topic")(inputs[-1])
+        sides.append(layers.Dropout(cfg.dropout, name="topic_dropout")(topic))
+
+    joint = semantic
+    if sides:
+        fusion = GateFusion(cfg.variant, cfg.gate_dim, cfg.gate_dropout, name="joint")
+        joint = fusion([semantic, *sides])
+
+    if is_original:
+        joint = TorchLinear(cfg.head_dim, normalised=True, name="head")(joint)
+        joint = layers.Dropout(cfg.dropout, name="head_dropout")(layers.ReLU(name="relu")(joint))
+    logits = TorchLinear(cfg.num_classes, normalised=is_original, name="logits")(joint)
+    output = layers.Activation("sigmoid" if is_original else "softmax", name="probability")(logits)
+    return compile_variant(keras.Model(inputs, output, name="deephate"), cfg)
+
+
+def _tables(
+    cfg: DeepHateConfig, embeddings: ArrayLike | None, sentiment: ArrayLike | None
+) -> tuple[dict[str, Any], tuple[int, int]]:
+    """Each encoder's table, or None for a random one, and the shape that they share."""
+    semantic: list[Any] = [embeddings] * len(SEMANTIC_TABLES)
+    if embeddings is not None and np.ndim(embeddings) == 3:
+        semantic = list(np.asarray(embeddings))
+    if len(semantic) != len(SEMANTIC_TABLES):
+        raise HatezooError(f"embeddings must be one table or a stack of 3, not {len(semantic)}.")
+    tables = dict(zip(SEMANTIC_TABLES, semantic, strict=True))
+    if cfg.use_sentiment:
+        tables["sentiment"] = sentiment
+    shapes: set[Any] = {np.shape(table) for table in tables.values() if table is not None}
+    if len(shapes) > 1 or any(len(shape) != 2 for shape in shapes):
+        raise HatezooError(
+            f"The word tables must be matrices of one shape, a row per token id, "
+            f"not {' and '.join(map(str, sorted(shapes)))}."
+        )
+    return tables, shapes.pop() if shapes else (cfg.vocab_size, cfg.embedding_dim)

@@ -1,0 +1,65 @@
+"""The loss and the optimiser of each variant."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+from keras import ops
+
+from hatezoo.deephate.config import DeepHateConfig
+from hatezoo.deephate.linear import Tensor
+from hatezoo.layers.training import USUAL_RATES
+
+_TORCH_EPSILON = 1e-8
+
+
+def compile_variant(model: keras.Model, cfg: DeepHateConfig) -> keras.Model:
+    """Compile for integer labels. An optimiser or a rate in `cfg` overrules the variant's own."""
+    is_original = cfg.variant == "original"
+    own = "adamax" if is_original else "adam"
+    name = own if cfg.optimizer == "auto" else cfg.optimizer
+    rate = USUAL_RATES[name] if cfg.learning_rate is None else cfg.learning_rate
+    kind = FusedAdamax if name == "adamax" else type(keras.optimizers.get(name))
+    options = {"epsilon": _TORCH_EPSILON} if name in ("adam", "adamax") else {}
+    model.compile(
+        optimizer=kind(learning_rate=rate, **options),
+        loss=SummedSigmoidLoss() if is_original else "sparse_categorical_crossentropy",
+        metrics=["accuracy"],
+    )
+    return model
+
+
+@keras.saving.register_keras_serializable("hatezoo")
+class SummedSigmoidLoss(keras.losses.Loss):
+    """The cross-entropy of each class's own sigmoid, summed over classes. Labels are integers."""
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        labels = ops.cast(ops.reshape(y_true, (-1,)), "int32")
+        targets = ops.one_hot(labels, y_pred.shape[-1], dtype=y_pred.dtype)
+        return ops.sum(ops.binary_crossentropy(targets, y_pred), axis=-1)
+
+
+@keras.saving.register_keras_serializable("hatezoo")
+class FusedAdamax(keras.optimizers.Adamax):
+    """`keras.optimizers.Adamax`, updating in place through one TensorFlow kernel.
+
+    Momentum moves every row of a word table at every step, and Keras's update makes a temporary
+    copy of the table for each term of the formula.
+    """
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Tensor) -> None:
+        if not isinstance(variable, tf.Variable) or variable.dtype != tf.float32:
+            return super().update_step(gradient, variable, learning_rate)
+        index = self._get_variable_index(variable)
+        tf.raw_ops.ResourceApplyAdaMax(
+            var=variable.handle,
+            m=self._m[index].value.handle,
+            v=self._u[index].value.handle,
+            beta1_power=self.beta_1 ** tf.cast(self.iterations + 1, tf.float32),
+            lr=tf.cast(learning_rate, tf.float32),
+            beta1=self.beta_1,
+            beta2=self.beta_2,
+            epsilon=self.epsilon,
+            grad=tf.convert_to_tensor(gradient),
+        )
+        return None

@@ -1,0 +1,134 @@
+"""The encoder's fast path: every window of every post in one batch, without the leading padding.
+
+A *sequence* is one post seen through one window. A window's output counts as the step of its last
+word, so a window of `k` opens at step `k - 1` and all sequences end together. A blank post gives
+each window a *pilot*, which computes the states of padding. Any other sequence starts at its post's
+first word, from its pilot's state:
+
+    step               0 1 2 3 4
+    pilot, window 1    p p p p p
+    pilot, window 2      p p p p
+    post,  window 1    . . . a b       . is read from the pilot
+    post,  window 2      . . a b
+
+Each letter is a *row*. Rows are ordered by step, as `hatezoo.layers.recurrence` needs them.
+"""
+
+from collections.abc import Sequence
+
+import keras
+import tensorflow as tf
+
+from hatezoo.layers.recurrence import BranchingRecurrence, sum_rows, take_rows
+
+
+class PackedWindows:
+    """The rows of one batch, and the encoder's stages over them.
+
+    Args:
+        mask: `(batch, steps)`, false where the input is a zero vector.
+        windows: The width of each convolution.
+    """
+
+    def __init__(self, mask: tf.Tensor, windows: Sequence[int]) -> None:
+        self.mask = tf.cast(mask, tf.bool)
+        self.windows = tuple(windows)
+        self.batch, self.steps = tf.unstack(tf.shape(mask))
+        step = tf.range(self.steps)
+
+        # Sequences lie on a grid of (window, post), in which post 0 is the pilot.
+        opens = tf.constant(self.windows)[:, None] - 1
+        seen = tf.cumsum(tf.cast(self.mask, tf.int32), axis=1)
+        first_word = tf.reduce_sum(tf.cast(seen == 0, tf.int32), axis=1)
+        starts = tf.maximum(tf.pad(first_word, [[1, 0]]), opens)
+        order = tf.argsort(tf.reshape(starts, [-1]), stable=True)
+        places = tf.reshape(tf.math.invert_permutation(order), tf.shape(starts))
+        self.parents = tf.gather(
+            tf.reshape(tf.where(starts > opens, places[:, :1], -1), [-1]), order
+        )
+
+        computed = starts[..., None] <= step
+        self.sizes = tf.reduce_sum(tf.cast(computed, tf.int32), axis=[0, 1])
+        self.is_open = (opens <= step)[:, None]
+        self.is_padding = ~computed[:, 1:]
+
+        # Where each (window, post, step) finds its state. The states begin with a row of zeros.
+        place = tf.where(computed, places[..., None], places[:, :1, None])
+        self.results = tf.where(self.is_open, tf.cumsum(self.sizes, exclusive=True) + place + 1, 0)
+
+        self.row_step, row_place = _indices(tf.range(tf.size(order)) < self.sizes[:, None])
+        self.row_sequence = tf.gather(order, row_place)
+        self.row_window = self.row_sequence // (self.batch + 1)
+        self.row_post = self.row_sequence % (self.batch + 1)
+
+    def words(self, inputs: tf.Tensor) -> tf.Tensor:
+        """The unmasked inputs, a row each."""
+        (positions,) = _indices(tf.reshape(self.mask, [-1]))
+        return take_rows(tf.reshape(inputs, [-1, inputs.shape[-1]]), positions)
+
+    def convolve(self, words: tf.Tensor, convolutions: Sequence[keras.layers.Conv1D]) -> tf.Tensor:
+        """Each row's features. One product passes every word through every tap of every kernel."""
+        taps = tf.concat([layer.kernel for layer in convolutions], 0)
+        tap_count, features, filters = taps.shape
+        side_by_side = tf.reshape(tf.transpose(taps, [1, 0, 2]), [features, -1])
+        products = tf.reshape(words @ side_by_side, [-1, filters])
+
+        # The word, counted from 1, that lies `lag` steps before each row's own; 0 for none.
+        is_word = tf.cast(tf.pad(self.mask, [[1, 0], [0, 0]]), tf.int32)
+        is_word = tf.reshape(is_word, [-1])
+        lags = tf.range(max(self.windows))
+        positions = (self.row_post * self.steps + self.row_step)[:, None] - lags
+        under = tf.gather(tf.cumsum(is_word) * is_word, tf.maximum(positions, 0))
+        is_term = (under > 0) & (lags < tf.gather(self.windows, self.row_window)[:, None])
+        tap = tf.gather(tf.cumsum(self.windows) - 1, self.row_window)[:, None] - lags
+        terms = tf.boolean_mask((under - 1) * tap_count + tap, is_term)
+
+        rows = tf.size(self.row_step)
+        sums = tf.sparse.segment_sum(products, terms, _indices(is_term)[0], num_segments=rows)
+        biases = tf.stack([tf.convert_to_tensor(layer.bias) for layer in convolutions])
+        return tf.nn.relu(
+            tf.ensure_shape(sums, [None, filters]) + take_rows(biases, self.row_window)
+        )
+
+    def recur(self, features: tf.Tensor, cell: keras.layers.LSTMCell, training: bool) -> tf.Tensor:
+        """A row of zeros, then each row's LSTM state."""
+        weights = (cell.kernel, cell.recurrent_kernel, cell.bias)
+        kernels, recurrent_kernels, biases = (tf.split(w, 4, axis=-1) for w in weights)
+        projected = [tf.nn.bias_add(features @ k, b) for k, b in zip(kernels, biases, strict=True)]
+        recurrence = BranchingRecurrence(self.sizes, self.parents)
+        states = recurrence(projected, recurrent_kernels, training=bool(training))
+        return tf.ensure_shape(states, [None, cell.units])
+
+    def final_and_padding(self, states: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Each sequence's last state, and the pilots' states as `(windows, steps, units)`."""
+        # Taken together, because each take has a gradient as large as all the states.
+        taken = take_rows(states, tf.concat([self.results[:, 1:, -1], self.results[:, 0]], 1))
+        final, of_padding = tf.split(taken, [self.batch, self.steps], axis=1)
+        return tf.reshape(final, [-1, states.shape[1]]), of_padding
+
+    def unpack(self, values: tf.Tensor) -> tf.Tensor:
+        """From a row per state to `(sequences, steps, features)`."""
+        return take_rows(values, tf.reshape(self.results[:, 1:], [-1, self.steps]))
+
+    def attend(
+        self, scores: tf.Tensor, states: tf.Tensor, of_padding: tf.Tensor
+    ) -> list[tf.Tensor]:
+        """For each window, each post's states summed by the softmax of its `scores`."""
+        count, units = len(self.windows), states.shape[1]
+        scores = tf.reshape(scores, [count, self.batch, self.steps])
+        shares = tf.nn.softmax(tf.where(self.is_open, scores, scores.dtype.min))
+        from_padding = tf.where(self.is_padding, shares, 0.0) @ of_padding
+
+        # The row of zeros joins the first pilot's sum, and the pilots' sums are dropped.
+        sequences = tf.pad(self.row_sequence, [[1, 0]])
+        positions = sequences * self.steps + tf.pad(self.row_step, [[1, 0]])
+        all_shares = tf.reshape(tf.pad(shares, [[0, 0], [1, 0], [0, 0]]), [-1, 1])
+        weighted = take_rows(all_shares, positions) * states
+        sums = sum_rows(weighted, sequences, count * (self.batch + 1))
+        summaries = tf.reshape(sums, [count, -1, units])[:, 1:] + from_padding
+        return tf.unstack(tf.ensure_shape(summaries, [count, None, units]))
+
+
+def _indices(condition: tf.Tensor) -> list[tf.Tensor]:
+    """Where `condition` holds, as a vector for each axis."""
+    return tf.unstack(tf.cast(tf.where(condition), tf.int32), len(condition.shape), axis=1)
