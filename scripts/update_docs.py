@@ -1,14 +1,16 @@
-"""Regenerate the tables in README.md and docs/*.md from results/*.csv.
+"""Regenerate the tables in README.md and docs/*.md from results/: `make docs`.
 
 A table named NAME goes between the lines `<!-- generated: NAME -->` and `<!-- end -->`.
 """
 
 import argparse
+import json
 import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from benchmarks.tables import tables as benchmark_tables
 from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.files import write_text
 from hatezoo.reproduce.papers import PAPERS, get_paper
@@ -19,11 +21,13 @@ _END = "<!-- end -->"
 
 
 def recorded_tables(results: Path) -> dict[str, str]:
-    """The named tables of every paper that has results."""
+    """The named tables of every paper that has results, and of the benchmarks."""
     tables: dict[str, str] = {}
     for paper in PAPERS:
         if rows := Store(results, paper).rows():
             tables.update(get_paper(paper).tables(rows))
+    if (benchmarks := results / "benchmarks.json").exists():
+        tables.update(benchmark_tables(json.loads(benchmarks.read_bytes())))
     return tables
 
 
@@ -77,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for path, page in stale.items():
         name = path.relative_to(options.root)
         if options.check:
-            print(f"{name} is stale. Run scripts/update_docs.py.", file=sys.stderr)
+            print(f"{name} is stale. Run make docs.", file=sys.stderr)
         else:
             write_text(path, page)
             print(f"Updated {name}.")
