@@ -1,11 +1,15 @@
 """Every model of the zoo, by name."""
 
+from hatezoo.baselines.recipe import RECIPES as BASELINES
 from hatezoo.bicaps.recipe import RECIPE as BICAPS
+from hatezoo.deephate.recipe import RECIPE as DEEPHATE
 from hatezoo.errors import unknown_choice
 from hatezoo.kapil.recipe import RECIPES as KAPIL
 from hatezoo.recipe import Recipe
 
-RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in [BICAPS, *KAPIL]}
+RECIPES: dict[str, Recipe] = {
+    recipe.name: recipe for recipe in [BICAPS, DEEPHATE, *KAPIL, *BASELINES]
+}
 
 ALIASES = {"bicapshate": "bicaps"}
 

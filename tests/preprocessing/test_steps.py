@@ -53,6 +53,8 @@ EXAMPLES = [
             "नमस्ते। 😂": "नमस्ते 😂",
         },
     ),
+    (steps.delete_punctuation, {"don't, yes/no “ok”… $5 😂": "dont yesno ok 5 😂"}),
+    (steps.drop_single_letters, {"I saw a é 4 😂 ox": "saw 4 😂 ox"}),
     (steps.drop_symbols, {"a😂b ❤\ufe0f c\x00d\ud800e f\u200bg नमस्ते!": "a b c d e fg नमस्ते!"}),
     (
         steps.squeeze_elongations,
