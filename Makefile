@@ -11,8 +11,8 @@ export HATEZOO_CACHE ?= $(CURDIR)/datasets/raw
 OPTIONS = $(if $(filter-out 0,$(QUICK)),--quick) $(if $(VECTORS),--vectors "$(VECTORS)") \
 	$(if $(OUT),--out "$(OUT)") $(ARGS)
 
-.PHONY: help install reproduce-bicapshate reproduce-kapil test lint notebooks install-check \
-	benchmark docs
+.PHONY: help install reproduce-bicapshate reproduce-deephate reproduce-kapil test lint notebooks \
+	install-check benchmark docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-22s %s\n", $$1, $$2}' Makefile
@@ -27,6 +27,9 @@ $(READY): requirements.txt setup.cfg
 
 reproduce-bicapshate: $(READY) ## Rebuild BiCapsHate's rows of Tables IV to VII
 	$(BIN)/hatezoo reproduce bicapshate $(OPTIONS)
+
+reproduce-deephate: $(READY) ## Rebuild DeepHate's Tables 1 to 9 and Figures 2 to 5
+	$(BIN)/hatezoo reproduce deephate $(OPTIONS)
 
 reproduce-kapil: $(READY) ## Rebuild Kapil et al.'s Tables 3 to 7
 	$(BIN)/hatezoo reproduce kapil $(OPTIONS)

@@ -10,6 +10,7 @@ from hatezoo.reproduce.store import Store
 
 PAPERS = {
     "bicapshate": "hatezoo.reproduce.bicapshate",
+    "deephate": "hatezoo.reproduce.deephate",
     "kapil": "hatezoo.reproduce.kapil",
 }
 """Each paper's module, which has a `PAPER`."""

@@ -1,7 +1,6 @@
-"""Reading a request: its corpora, its vectors, and the name of its setup."""
+"""Reading a request: its corpora and the name of its setup."""
 
-import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from hatezoo.console import note
@@ -55,19 +54,6 @@ def chosen_corpora(
     if SAMPLE in corpora:
         note(DEMONSTRATION_NOTICE)
     return list(corpora.values()), [name for name in names if name not in corpora]
-
-
-def requested_vectors(option: str, sets: Collection[str]) -> dict[str, str]:
-    """A source for each of a paper's `sets`, from `SOURCE` or from `glove=SOURCE,other=...`."""
-    if not re.match(r"\w+=", option):
-        return dict.fromkeys(sets, option)
-    requested = dict.fromkeys(sets, "auto")
-    for part in re.split(r",\s*(?=\w+=)", option):
-        name, source = part.split("=", 1)
-        if name.lower() not in sets:
-            raise unknown_choice("set of vectors", name, sets)
-        requested[name.lower()] = source
-    return requested
 
 
 def setup_name(request: Request, vectors: Mapping[str, str]) -> str:

@@ -1,5 +1,6 @@
 """Reading a request: which of the thirteen models, and which vectors for each."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -41,6 +42,19 @@ def chosen_models(names: Iterable[str]) -> set[int]:
         elif key != "floor":
             raise unknown_choice("model", name, [*(one.name for one in RECIPES), "floor"])
     return chosen
+
+
+def requested_vectors(option: str) -> dict[str, str]:
+    """A source for each of the paper's sets, from `SOURCE` or from `glove=SOURCE,fasttext=...`."""
+    if not re.match(r"\w+=", option):
+        return dict.fromkeys(VECTOR_SETS, option)
+    requested = dict.fromkeys(VECTOR_SETS, "auto")
+    for part in re.split(r",\s*(?=\w+=)", option):
+        name, source = part.split("=", 1)
+        if name.lower() not in VECTOR_SETS:
+            raise unknown_choice("set of vectors", name, VECTOR_SETS)
+        requested[name.lower()] = source
+    return requested
 
 
 def distinct_runs(numbers: Collection[int], requested: dict[str, str], strict: bool) -> list[Run]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from hatezoo.console import note
 from hatezoo.data.corpora import CORPORA, Corpus
 from hatezoo.kapil.cleaning import cleaning_pipeline, read_spellings
-from hatezoo.kapil.config import VECTOR_SETS, KapilConfig
+from hatezoo.kapil.config import KapilConfig
 from hatezoo.kapil.recipe import MODELS
 from hatezoo.reproduce import requests
 from hatezoo.reproduce.jobs import Job, NotRun, Request, digest
@@ -39,7 +39,7 @@ def plan(request: Request) -> list[Job | NotRun]:
     pipeline = cleaning_pipeline(read_spellings(KapilConfig.of(request.settings).spellings))
     usual = {published.WORST, published.BEST} if request.quick else set(MODELS)
     numbers = choices.chosen_models(request.models) if request.models else usual
-    vectors = requests.requested_vectors(request.vectors, VECTOR_SETS)
+    vectors = choices.requested_vectors(request.vectors)
 
     corpora, missing = _corpora(request)
     runs = choices.distinct_runs(numbers, vectors, request.strict) if corpora else []
