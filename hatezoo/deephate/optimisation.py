@@ -8,6 +8,7 @@ from keras import ops
 
 from hatezoo.deephate.config import DeepHateConfig
 from hatezoo.deephate.linear import Tensor
+from hatezoo.layers.recurrence import sum_rows
 from hatezoo.layers.training import USUAL_RATES
 
 _TORCH_EPSILON = 1e-8
@@ -50,6 +51,8 @@ class FusedAdamax(keras.optimizers.Adamax):
     def update_step(self, gradient: Any, variable: Any, learning_rate: Tensor) -> None:
         if not isinstance(variable, tf.Variable) or variable.dtype != tf.float32:
             return super().update_step(gradient, variable, learning_rate)
+        if isinstance(gradient, tf.IndexedSlices):
+            gradient = sum_rows(gradient.values, gradient.indices, variable.shape[0])
         index = self._get_variable_index(variable)
         tf.raw_ops.ResourceApplyAdaMax(
             var=variable.handle,
@@ -60,6 +63,6 @@ class FusedAdamax(keras.optimizers.Adamax):
             beta1=self.beta_1,
             beta2=self.beta_2,
             epsilon=self.epsilon,
-            grad=tf.convert_to_tensor(gradient),
+            grad=gradient,
         )
         return None

@@ -14,12 +14,12 @@ first word, from its pilot's state:
 Each letter is a *row*. Rows are ordered by step, as `hatezoo.layers.recurrence` needs them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import keras
 import tensorflow as tf
 
-from hatezoo.layers.recurrence import BranchingRecurrence, sum_rows, take_rows
+from hatezoo.layers.recurrence import BranchingRecurrence, take_rows
 
 
 class PackedWindows:
@@ -84,11 +84,9 @@ class PackedWindows:
         terms = tf.boolean_mask((under - 1) * tap_count + tap, is_term)
 
         rows = tf.size(self.row_step)
-        sums = tf.sparse.segment_sum(products, terms, _indices(is_term)[0], num_segments=rows)
+        sums = _sum_terms(products, terms, _indices(is_term)[0], rows)
         biases = tf.stack([tf.convert_to_tensor(layer.bias) for layer in convolutions])
-        return tf.nn.relu(
-            tf.ensure_shape(sums, [None, filters]) + take_rows(biases, self.row_window)
-        )
+        return tf.nn.relu(sums + take_rows(biases, self.row_window))
 
     def recur(self, features: tf.Tensor, cell: keras.layers.LSTMCell, training: bool) -> tf.Tensor:
         """A row of zeros, then each row's LSTM state."""
@@ -124,9 +122,30 @@ class PackedWindows:
         positions = sequences * self.steps + tf.pad(self.row_step, [[1, 0]])
         all_shares = tf.reshape(tf.pad(shares, [[0, 0], [1, 0], [0, 0]]), [-1, 1])
         weighted = take_rows(all_shares, positions) * states
-        sums = sum_rows(weighted, sequences, count * (self.batch + 1))
+        order = tf.argsort(sequences, stable=True)
+        sums = _sum_terms(weighted, order, tf.gather(sequences, order), count * (self.batch + 1))
         summaries = tf.reshape(sums, [count, -1, units])[:, 1:] + from_padding
         return tf.unstack(tf.ensure_shape(summaries, [count, None, units]))
+
+
+def _sum_terms(
+    matrix: tf.Tensor, terms: tf.Tensor, targets: tf.Tensor, count: tf.Tensor
+) -> tf.Tensor:
+    """`count` sums: row `terms[i]` goes to sum `targets[i]`, which never falls.
+
+    No row is used twice, so the gradient is a plain copy, far quicker than TensorFlow's own.
+    """
+
+    @tf.custom_gradient
+    def add(values: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
+        def gradient(d: tf.Tensor) -> tf.Tensor:
+            sources = tf.scatter_nd(terms[:, None], targets + 1, tf.shape(values)[:1])
+            return tf.gather_nd(tf.pad(d, [[1, 0], [0, 0]]), sources[:, None])
+
+        sums = tf.sparse.segment_sum(values, terms, targets, num_segments=count)
+        return tf.ensure_shape(sums, [None, values.shape[1]]), gradient
+
+    return add(matrix)
 
 
 def _indices(condition: tf.Tensor) -> list[tf.Tensor]:
