@@ -11,18 +11,20 @@ FLOOR = "TF-IDF floor"
 
 
 class Floor:
-    """`baselines.floor` without class weights, counting a corpus's n-grams once for all splits.
+    """`baselines.floor`, counting a corpus's n-grams once for all splits.
 
     A split keeps only the n-grams of its own training rows, and weighs them by those rows alone.
+    It has class weights only if it is `balanced`.
     """
 
-    def __init__(self, posts: Posts) -> None:
+    def __init__(self, posts: Posts, balanced: bool = False) -> None:
         from sklearn.feature_extraction.text import CountVectorizer
 
         words = CountVectorizer(ngram_range=(1, 2))
         characters = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5))
         self.counts = [counter.fit_transform(posts.texts) for counter in (words, characters)]
         self.labels = posts.labels
+        self.class_weight = "balanced" if balanced else None
 
     def __call__(self, split: Split) -> Arrays:
         from scipy.sparse import hstack
@@ -37,12 +39,13 @@ class Floor:
         features = hstack(blocks, format="csr")
         # Newton's method takes a third of L-BFGS's time here, and further threads mostly wait.
         with threadpool_limits(1):
-            model = LogisticRegression(solver="newton-cg").fit(features[seen], self.labels[seen])
+            model = LogisticRegression(solver="newton-cg", class_weight=self.class_weight)
+            model.fit(features[seen], self.labels[seen])
         return {test: model.predict_proba(features[rows]) for test, rows in split.tests.items()}
 
 
-def run_floor(shared: Shared[Posts], key: str, advance: Advance) -> Outcome:
+def run_floor(shared: Shared[Posts], balanced: bool, key: str, advance: Advance) -> Outcome:
     """The floor's scores on one corpus."""
     posts = shared.value
-    results = run_splits(key, posts.splits, Floor(posts), advance)
+    results = run_splits(key, posts.splits, Floor(posts, balanced), advance)
     return pooled_outcome(posts.splits, results, posts.labels, posts.classes)

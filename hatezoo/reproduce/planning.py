@@ -50,10 +50,11 @@ class CorpusPlan:
             cost=cost * size,
         )
 
-    def floor(self, cost: float) -> Job:
-        """The TF-IDF floor on the same folds."""
-        job = self.job(FLOOR, {"network": FLOOR}, {}, cost)
-        return replace(job, work=partial(run_floor, self.posts, job.key))
+    def floor(self, cost: float, *, balanced: bool = False) -> Job:
+        """The TF-IDF floor on the same folds. A `balanced` one has class weights."""
+        settings = {"class_weight": "balanced"} if balanced else {}
+        job = self.job(FLOOR, {"network": FLOOR}, settings, cost)
+        return replace(job, work=partial(run_floor, self.posts, balanced, job.key))
 
     def changes(self, *, quick: Mapping[str, Any]) -> dict[str, Any]:
         """What this run changes in a model's config. The user's settings win."""

@@ -92,7 +92,7 @@ def _sources(requested: Mapping[str, str], strict: bool) -> dict[str, VectorSour
 
 def _job(shared: CorpusPlan, model: str, sources: Mapping[str, VectorSource]) -> Job:
     if model == models.TFIDF:
-        return shared.floor(_FLOOR_COST)
+        return shared.floor(_FLOOR_COST, balanced=True)
     if model == models.TOPICS:
         return _topics_job(shared)
     if model in models.BASELINES:
