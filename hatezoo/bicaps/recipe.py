@@ -10,5 +10,13 @@ RECIPE = Recipe(
     config=BiCapsConfig(),
     featurizer=BiCapsFeaturizer,
     model_module="hatezoo.bicaps.model",
-    practical={"epochs": 30, "batch_size": 32},
+    practical={
+        "epochs": 30,
+        "batch_size": 32,
+        "keep_stop_words": True,
+        "keep_hashtags": True,
+        "masking": True,
+        "max_length": 50,
+        "vocab_size": 20_000,
+    },
 )
