@@ -13,7 +13,7 @@ class BaselineConfig(Config):
 
     network: Literal["cnn", "lstm", "cnn-gru"] = "cnn"
     reads: Literal["words", "chars", "bigrams", "words+chars"] = "words"
-    epochs: int = 8
+    epochs: int = 6
     learning_rate: float | None = 0.003
 
     # Words

@@ -23,7 +23,7 @@ WORD_PRIOR = 0.01
 """β."""
 TOPIC_PRIOR = 50
 """α times the number of topics. It only smooths the final proportions."""
-WARM_UP_SWEEPS = 50
+WARM_UP_SWEEPS = 150
 """Of plain LDA, before the authors' own."""
 SWEEPS = 50
 SAMPLED_SWEEPS = range(15, SWEEPS + 1, 5)

@@ -54,16 +54,24 @@ def test_planted_topics_are_recovered_and_found_in_unseen_posts(model):
     assert np.mean(inferred == topic_of_theme[np.arange(200) % 4]) > 0.95
 
 
-def test_the_regulariser_gives_posts_fewer_topics(numbered, monkeypatch):
+def test_the_regulariser_gives_posts_fewer_topics(numbered):
     def topics_per_post(**options):
-        counts = lda.sample_topics(numbered, 32, 4, seed=0, **options).of_posts
+        counts = lda.sample_topics(numbered, 32, 4, seed=0, warm_up=20, **options).of_posts
         assert counts.sum(axis=1).tolist() == [8 * len(post) for post in numbered]
         return np.count_nonzero(counts, axis=1).mean()
 
-    sparse, plain = topics_per_post(), topics_per_post(regularised=False)
-    monkeypatch.setattr(lda, "entropy_penalty", lambda counts, lengths: 1.0)
-    assert sparse < topics_per_post() < plain
-    assert sparse < 1.1
+    assert topics_per_post() < 1.1
+    assert topics_per_post(regularised=False) > 1.5
+
+
+def test_a_word_is_drawn_with_the_regularised_weight():
+    # One word only, so no topic prefers it. The post's other words have the topics 0, 0 and 1.
+    chain = lda._Chain([[0] * 4] * 20_000, 1, 2, np.random.default_rng(0))
+    chain.topics[:] = np.tile([1, 0, 0, 1], 20_000)
+    chain.of_posts[:], chain.of_words[:], chain.totals[:] = 2, 40_000, 40_000
+    chain._resample(np.arange(20_000), position=0, regularised=True)
+    join, even = 2 * math.exp(-(0.5623**2)), math.exp(-(math.log(2) ** 2))
+    assert np.mean(chain.topics[::4] == 0) == pytest.approx(join / (join + even), abs=0.01)
 
 
 def test_the_warm_up_is_what_makes_topics_of_short_posts_distinct():
