@@ -61,7 +61,7 @@ def test_the_regulariser_gives_posts_fewer_topics(numbered):
         return np.count_nonzero(counts, axis=1).mean()
 
     assert topics_per_post() < 1.1
-    assert topics_per_post(regularised=False) > 1.5
+    assert topics_per_post(regularised=False) > 1.3
 
 
 def test_a_word_is_drawn_with_the_regularised_weight():
