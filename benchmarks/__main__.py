@@ -19,6 +19,7 @@ from hatezoo.zoo.registry import RECIPES
 
 # Kapil et al.'s word2vec and fastText rows are the GloVe networks with a wider table.
 DISTINCT_MODELS = [name for name in RECIPES if "word2vec" not in name and "fasttext" not in name]
+IN_DEPTH = ["bicaps", "deephate"]
 USUAL_POSTS = 1024
 
 
@@ -32,29 +33,48 @@ def posts(count: int) -> tuple[str, list[str]]:
     return corpus.name, list(islice(cycle(shuffled), count))
 
 
-def main() -> None:
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--models", nargs="*", choices=list(RECIPES), default=DISTINCT_MODELS)
+    names: dict[str, Any] = {"nargs": "*", "choices": list(RECIPES), "metavar": "NAME"}
+    parser.add_argument("--models", default=DISTINCT_MODELS, **names)
+    parser.add_argument(
+        "--in-depth",
+        default=IN_DEPTH,
+        help="add memory, a cold start and ten times the posts for these; with no name, for all",
+        **names,
+    )
     parser.add_argument("--models-only", action="store_true", help="skip features and vectors")
     parser.add_argument("--google-news", action="store_true", help="add a 3.6 GB vector file")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=positive, default=3)
+    parser.add_argument("--posts", type=positive, default=USUAL_POSTS, help="posts in a round")
+    parser.add_argument("--vector-rows", type=positive, help="shorten the vector files to this")
     parser.add_argument("--out", type=Path, default=Path("runs"))
-    arguments = parser.parse_args()
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments()
     destination = check_writable(arguments.out / "benchmarks.json")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
-    sizes = [USUAL_POSTS, 10 * USUAL_POSTS]
+    sizes = [arguments.posts, models.LARGER * arguments.posts]
     corpus, texts = posts(max(sizes))
+    in_depth = arguments.in_depth or arguments.models
     run: dict[str, Any] = {
         "hardware": hardware(),
         "versions": versions(),
         "corpus": corpus,
         "rounds": arguments.rounds,
-        "models": [],
+        "models": list(
+            models.measure(arguments.models, in_depth, texts, sizes[0], arguments.rounds)
+        ),
     }
-    for name in arguments.models:
-        note(f"Measuring {name}")
-        run["models"] += models.measure(name, texts, sizes, arguments.rounds)
     if not arguments.models_only:
         # Imported late: a child process's peak memory starts from this one's.
         from benchmarks import features
@@ -62,7 +82,9 @@ def main() -> None:
         note("Measuring the features and the vector readers")
         run["features"] = [{"posts": size, **features.measure(texts[:size])} for size in sizes]
         run["vectors"] = [
-            vector_files.measure(google_news=binary, repeats=arguments.rounds)
+            vector_files.measure(
+                google_news=binary, rows=arguments.vector_rows, repeats=arguments.rounds
+            )
             for binary in ([False, True] if arguments.google_news else [False])
         ]
     write_text(destination, json.dumps(run, indent=1) + "\n")

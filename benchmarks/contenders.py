@@ -14,13 +14,13 @@ from hatezoo.reproduce.provenance import peak_memory_mb
 from hatezoo.zoo.saved import load_scorer
 
 TRAINING_BATCH, SCORING_BATCH = 128, 512
-SINGLE_POSTS = 100
+SINGLE_POSTS = 30
 
 
 class Contender:
     """A saved model as `hatezoo predict` runs it, through ONNX Runtime."""
 
-    def __init__(self, saved: Path) -> None:
+    def load(self, saved: Path) -> None:
         self.scorer = load_scorer(saved)
 
     def prepare(self, texts: list[str]) -> None:
@@ -45,10 +45,10 @@ class Contender:
 class Stock(Contender):
     """Stock Keras layers under `fit` and `predict`, fed by the same featurizer as ours."""
 
-    def __init__(self, saved: Path) -> None:
+    def load(self, saved: Path) -> None:
         from benchmarks import stock
 
-        super().__init__(saved)
+        super().load(saved)
         self.model = stock.build(self.scorer.config)
 
     def train(self, inputs: Inputs, labels: np.ndarray) -> object:
@@ -70,12 +70,12 @@ class Stock(Contender):
 
 
 class OurKeras(Stock):
-    """`build_model`'s network, trained as `hatezoo reproduce` trains it."""
+    """`build_model`'s network. If it takes any width, a batch holds posts of similar length."""
 
-    def __init__(self, saved: Path) -> None:
+    def load(self, saved: Path) -> None:
         from hatezoo.zoo.batching import Trainer
 
-        Contender.__init__(self, saved)
+        Contender.load(self, saved)
         self.model = self.scorer.as_keras().model
         takes_any_width = any(item.shape[1] is None for item in self.model.inputs)
         self.trainer = Trainer(self.model) if takes_any_width else None
@@ -97,4 +97,6 @@ def _timed(work: Callable[..., Any], *arguments: Any) -> float:
 
 if __name__ == "__main__":
     # The stock counterpart of a cold `hatezoo predict`.
-    print(Stock(Path(sys.argv[1])).score([sys.argv[2]]))
+    contender = Stock()
+    contender.load(Path(sys.argv[1]))
+    print(contender.score([sys.argv[2]]))

@@ -9,52 +9,89 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.contenders import Contender, OurKeras, Stock
+from hatezoo.console import note
 from hatezoo.zoo.registry import RECIPES
 
 Figure = dict[str, Any]
 Call = Callable[..., Any]
 
-_WARM_UP_POSTS = 640  # One full batch and a part, so that every shape has been traced.
+LARGER = 10
+
 _POST = "one post about the weather"
+_UNTRAINED = {"vectors": "random", "sentiment_epochs": 1}
+_USUAL_POSTS = {"deephate": 256}  # Its stock twin would need minutes for ten times the others'.
 
 _contender: Contender
 
 
-def measure(name: str, texts: list[str], sizes: list[int], rounds: int) -> list[Figure]:
-    """Every figure for a registered model, with the paper's settings and a random word table."""
-    with tempfile.TemporaryDirectory(prefix="hatezoo-benchmark-") as folder:
-        saved = Path(folder) / "model.hatezoo"
-        with _new_process() as pool:
-            pool.submit(_save_untrained, name, texts, saved).result()
-        figures = _cold_start(saved, rounds)
-        with (
-            _remote(Stock, saved) as stock,
-            _remote(OurKeras, saved) as keras,
-            _remote(Contender, saved) as onnx,
-        ):
-            tasks = {"training": keras, "prediction": keras, "scoring": onnx, "one_post": onnx}
-            for size in [_WARM_UP_POSTS, *sizes]:
-                for side in (stock, keras, onnx):
-                    side("prepare", texts[:size])
-                for task, ours in tasks.items():
-                    if size == _WARM_UP_POSTS:
-                        _turns(ours, stock, f"time_{task}", 1)
-                    elif task != "one_post" or size == sizes[0]:
-                        pairs = _turns(ours, stock, f"time_{task}", rounds)
-                        figures.append(_figure(task, 1 if task == "one_post" else size, pairs))
-                if size != _WARM_UP_POSTS:
-                    pairs = _turns(keras, stock, "peak_memory", 1)
-                    figures.append(_figure("training_memory", size, pairs))
-    return [{"model": name, **figure} for figure in figures]
+class Sides(NamedTuple):
+    """The three contenders' processes."""
+
+    stock: Call
+    keras: Call
+    onnx: Call
+
+
+def measure(
+    names: Sequence[str], in_depth: Collection[str], texts: list[str], usual: int, rounds: int
+) -> Iterator[Figure]:
+    """The figures of registered models, with their papers' settings and random word tables.
+
+    Starting TensorFlow takes longer than timing a small model, so those share their processes.
+    A model `in_depth` has its own, and adds memory, a cold start and a round of `LARGER` size.
+    """
+    with (
+        tempfile.TemporaryDirectory(prefix="hatezoo-benchmark-") as folder,
+        _new_process() as builder,
+        _sides() as shared,
+    ):
+        for name in names:
+            note(f"Measuring {name}")
+            saved = Path(folder) / f"{name}.hatezoo"
+            builder.submit(_save_untrained, name, texts, saved).result()
+            size = min(usual, _USUAL_POSTS.get(name, usual))
+            if name in in_depth:
+                figures = _in_depth(saved, texts, size, rounds)
+            else:
+                figures = _at_usual_size(shared, saved, texts[:size], rounds)
+            yield from ({"model": name, **figure} for figure in figures)
+
+
+def _in_depth(saved: Path, texts: list[str], size: int, rounds: int) -> Iterator[Figure]:
+    yield from _cold_start(saved, rounds)
+    with _sides() as sides:
+        yield from _at_usual_size(sides, saved, texts[:size], rounds)
+        yield _figure("training_memory", size, _turns(sides.keras, sides.stock, "peak_memory", 1))
+        size *= LARGER
+        yield from _throughput(sides, texts[:size], 1)
+        yield _figure("training_memory", size, _turns(sides.keras, sides.stock, "peak_memory", 1))
+
+
+def _at_usual_size(sides: Sides, saved: Path, texts: list[str], rounds: int) -> list[Figure]:
+    for side in sides:
+        side("load", saved)
+    _throughput(sides, texts, 1)  # Untimed, so that every shape has been traced.
+    one_post = _figure("one_post", 1, _turns(sides.onnx, sides.stock, "time_one_post", rounds))
+    return [*_throughput(sides, texts, rounds), one_post]
+
+
+def _throughput(sides: Sides, texts: list[str], rounds: int) -> list[Figure]:
+    for side in sides:
+        side("prepare", texts)
+    tasks = {"training": sides.keras, "prediction": sides.keras, "scoring": sides.onnx}
+    return [
+        _figure(task, len(texts), _turns(ours, sides.stock, f"time_{task}", rounds))
+        for task, ours in tasks.items()
+    ]
 
 
 def _turns(ours: Call, stock: Call, method: str, rounds: int) -> list[tuple[float, float]]:
@@ -104,7 +141,8 @@ def _save_untrained(name: str, texts: list[str], path: Path) -> None:
     from hatezoo.zoo.training import assemble
 
     recipe = RECIPES[name]
-    fitted, model = assemble(recipe, recipe.config.updated({"vectors": "random"}), texts, seed=0)
+    settings = {key: value for key, value in _UNTRAINED.items() if hasattr(recipe.config, key)}
+    fitted, model = assemble(recipe, recipe.config.updated(settings), texts, seed=0)
     scorer = Scorer(
         recipe=recipe,
         config=fitted.config,
@@ -121,15 +159,21 @@ def _new_process(*start: Any) -> ProcessPoolExecutor:
 
 
 @contextmanager
-def _remote(kind: type[Contender], saved: Path) -> Iterator[Call]:
+def _sides() -> Iterator[Sides]:
+    with _remote(Stock) as stock, _remote(OurKeras) as keras, _remote(Contender) as onnx:
+        yield Sides(stock, keras, onnx)
+
+
+@contextmanager
+def _remote(kind: type[Contender]) -> Iterator[Call]:
     """Call a contender's methods, by name, in a process that it has to itself."""
-    with _new_process(_create, (kind, saved)) as pool:
+    with _new_process(_create, (kind,)) as pool:
         yield lambda method, *arguments: pool.submit(_call, method, *arguments).result()
 
 
-def _create(kind: type[Contender], saved: Path) -> None:
+def _create(kind: type[Contender]) -> None:
     global _contender
-    _contender = kind(saved)
+    _contender = kind()
 
 
 def _call(method: str, *arguments: Any) -> Any:

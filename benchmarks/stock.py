@@ -5,7 +5,10 @@ from typing import Any
 import keras
 from keras import layers, ops
 
+from hatezoo.baselines.config import BaselineConfig
 from hatezoo.bicaps.config import BiCapsConfig
+from hatezoo.deephate.config import SEMANTIC_TABLES, DeepHateConfig
+from hatezoo.deephate.optimisation import SummedSigmoidLoss
 from hatezoo.kapil.config import MAX_CHARACTERS, KapilConfig
 from hatezoo.layers.training import compile_classifier
 
@@ -62,6 +65,102 @@ def bicaps(cfg: BiCapsConfig) -> keras.Model:
     return compile_classifier(keras.Model([tokens, features], output), cfg)
 
 
+class Mix(layers.Layer):
+    """DeepHate's Eq. 1."""
+
+    def build(self, shapes: list[Any]) -> None:
+        self.shares = self.add_weight((len(shapes),), keras.initializers.RandomUniform(0, 1))
+
+    def call(self, parts: list[Any]) -> Any:
+        return sum(self.shares[at] * part for at, part in enumerate(parts))
+
+
+class Encoder(layers.Layer):
+    """The released code's C-LSTM-Att: one LSTM and one attention, run once for each window."""
+
+    def __init__(self, cfg: DeepHateConfig) -> None:
+        super().__init__()
+        self.drop_words = layers.Dropout(cfg.embedding_dropout)
+        self.drop = layers.Dropout(cfg.dropout)
+        self.convolutions = [
+            layers.Conv1D(cfg.filters or 150, size, activation="relu") for size in (1, 2, 3)
+        ]
+        self.lstm = layers.LSTM(cfg.lstm_units, return_sequences=True)
+        self.from_states = layers.Dense(cfg.attention_dim)
+        self.from_final = layers.Dense(cfg.attention_dim)
+        self.score = layers.Dense(1)
+        self.mix = Mix()
+
+    def build(self, _: Any) -> None:
+        """The parts build themselves when they are first called."""
+
+    def call(self, words: Any) -> Any:
+        words = self.drop_words(words)
+        summaries = []
+        for convolution in self.convolutions:
+            states = self.lstm(convolution(words))
+            final = self.drop(self.from_final(states[:, -1:]))
+            scores = self.drop(self.score(ops.relu(self.drop(self.from_states(states)) + final)))
+            summaries.append(ops.sum(ops.softmax(scores, axis=1) * states, axis=1))
+        return self.mix(summaries)
+
+
+def deephate(cfg: DeepHateConfig) -> keras.Model:
+    """DeepHate's `original` variant, spared the weight normalisation that Keras lacks."""
+    tokens = keras.Input((cfg.max_length,), dtype="int32", name="tokens")
+    topics = keras.Input((cfg.num_topics,), name="topics")
+    is_word = ops.cast(ops.not_equal(tokens, 0), "float32")[..., None]
+
+    def encode(*, trainable: bool) -> Any:
+        table = layers.Embedding(cfg.vocab_size, cfg.embedding_dim, trainable=trainable)
+        return Encoder(cfg)(table(tokens) * is_word)
+
+    semantic = Mix()([encode(trainable=True) for _ in SEMANTIC_TABLES])
+    topic = layers.Dropout(cfg.dropout)(layers.Dense(cfg.lstm_units)(topics))
+    parts = [semantic]
+    for side in (encode(trainable=False), topic):
+        hidden = layers.Dropout(cfg.gate_dropout)(layers.Dense(cfg.gate_dim)(semantic + side))
+        parts.append(layers.Dense(1, activation="sigmoid")(hidden) * side)
+    head = layers.Dense(cfg.head_dim, activation="relu")(layers.add(parts))
+    output = layers.Dense(cfg.num_classes, activation="sigmoid")(layers.Dropout(cfg.dropout)(head))
+    model = keras.Model([tokens, topics], output)
+    model.compile(keras.optimizers.Adamax(0.002), SummedSigmoidLoss(), metrics=["accuracy"])
+    return model
+
+
+def baseline(cfg: BaselineConfig) -> keras.Model:
+    """Any of DeepHate's baselines. Posts are padded to one width."""
+    inputs, summaries = [], []
+    if cfg.use_words:
+        inputs.append(ids := keras.Input((None,), dtype="int32", name="tokens"))
+        words = layers.Embedding(cfg.vocab_size, cfg.embedding_dim)(ids)
+        summaries += _peaks(cfg, layers.Dropout(cfg.embedding_dropout)(words), ids, (1, 2, 3))
+    if cfg.use_characters:
+        inputs.append(ids := keras.Input((None,), dtype="int32", name="characters"))
+        characters = layers.Embedding(cfg.char_vocab_size, cfg.char_embedding_dim)(ids)
+        summaries += _peaks(cfg, characters, ids, (3, 4, 5))
+    summary = layers.Dropout(cfg.dropout)(ops.concatenate(summaries, axis=-1))
+    output = layers.Dense(cfg.num_classes, activation="softmax")(summary)
+    return compile_classifier(keras.Model(inputs, output), cfg)
+
+
+def _peaks(cfg: BaselineConfig, embedded: Any, ids: Any, windows: tuple[int, ...]) -> list[Any]:
+    def convolved(size: int) -> Any:
+        convolution = layers.Conv1D(cfg.filters, size, padding="causal", activation="relu")
+        return convolution(embedded) * present
+
+    present = ops.cast(ops.not_equal(ids, 0), "float32")[..., None]
+    if cfg.network == "cnn":
+        return [ops.max(convolved(size), axis=1) for size in windows]
+    if cfg.network == "lstm":
+        states = layers.LSTM(cfg.recurrent_units, return_sequences=True)(embedded)
+    else:
+        pooled = layers.MaxPooling1D(4)(layers.ZeroPadding1D((0, 3))(convolved(4)))
+        states = layers.GRU(cfg.recurrent_units, return_sequences=True)(pooled)
+        present = present[:, ::4]
+    return [ops.max(states + 2 * (present - 1), axis=1) * ops.max(present, axis=1)]
+
+
 def kapil(cfg: KapilConfig) -> keras.Model:
     """Any of Kapil et al.'s models with one recurrent layer. Posts are padded to one width."""
     inputs, branches = [], []
@@ -104,5 +203,10 @@ def _kapil_characters(cfg: KapilConfig, codes: Any) -> Any:
 
 def build(cfg: Any) -> keras.Model:
     """The stock twin of the network that `cfg` describes."""
-    builders: dict[type, Any] = {BiCapsConfig: bicaps, KapilConfig: kapil}
+    builders: dict[type, Any] = {
+        BiCapsConfig: bicaps,
+        DeepHateConfig: deephate,
+        BaselineConfig: baseline,
+        KapilConfig: kapil,
+    }
     return builders[type(cfg)](cfg)

@@ -8,7 +8,7 @@ from hatezoo.reproduce.tables import markdown_table
 Figures = Sequence[Mapping[str, Any]]
 
 _UNITS: dict[str, Callable[[float, int], str]] = {
-    "posts/s": lambda seconds, posts: f"{round(posts / seconds, -1):,.0f}",
+    "posts/s": lambda seconds, posts: f"{posts / seconds:,.0f}",
     "ms": lambda seconds, _: f"{seconds * 1000:.2f}",
     "s": lambda seconds, _: f"{seconds:.2f}",
     "MB": lambda megabytes, _: f"{megabytes:,.0f}",
@@ -33,7 +33,8 @@ def tables(run: Mapping[str, Any]) -> dict[str, str]:
     named = {
         "benchmark-setup": (
             f"Measured on {run['hardware']}, with {run['versions']}; "
-            f"posts from `{run['corpus']}`; medians of {run['rounds']} rounds."
+            f"posts from `{run['corpus']}`; medians of {run['rounds']} rounds, "
+            f"but one round for a model's larger number of posts."
         ),
         **{name: _models(run["models"], columns) for name, columns in _COLUMNS.items()},
     }
@@ -49,7 +50,9 @@ def _models(figures: Figures, columns: list[tuple[str, str, str]]) -> str:
     for model, posts in [key[:2] for key in found if key[2] == columns[0][0]]:
         cells = []
         for task, _, unit in columns:
-            one = found[model, posts, task]
+            if (one := found.get((model, posts, task))) is None:
+                cells.append("not run")
+                continue
             ours, stock = (_UNITS[unit](one[side], posts) for side in ("ours", "stock"))
             cells.append(f"**{one['ratio']:.1f}×** {ours} / {stock}")
         rows.append([f"`{model}`", posts, *cells])

@@ -9,18 +9,40 @@ from hatezoo.data import load_corpus
 from hatezoo.zoo.registry import RECIPES
 from hatezoo.zoo.training import assemble
 
+SMALL = {
+    "vectors": "random",
+    "sentiment_epochs": 1,
+    "max_length": 8,
+    "max_characters": 30,
+    "lstm_units": 6,
+}
+
 
 @pytest.mark.parametrize("name", DISTINCT_MODELS)
 @pytest.mark.filterwarnings("ignore::hatezoo.errors.StandInWarning")
 def test_the_stock_twin_gives_our_outputs(name):
     texts = load_corpus("sample").texts[:60]
     recipe = RECIPES[name]
-    fitted, ours = assemble(recipe, recipe.config.updated({"vectors": "random"}), texts, seed=0)
+    small = {key: value for key, value in SMALL.items() if hasattr(recipe.config, key)}
+    fitted, ours = assemble(recipe, recipe.config.updated(small), texts, seed=0)
     twin = stock.build(fitted.config)
-    unused = list(ours.weights)
+
+    # Starting weights hide mistakes: biases are zero, and all posts score much the same.
+    random, unused = np.random.default_rng(0), []
+    for weight in ours.weights:
+        if weight.name == "gain":  # At its kernel's own length, it changes nothing.
+            weight.assign(np.linalg.norm(next(own for own in unused[::-1] if own.ndim == 2)))
+            continue
+        spread = 0.3 if weight.ndim == 1 else np.prod(weight.shape[:-1]) ** -0.5
+        weight.assign_add(random.normal(0, spread, weight.shape).astype("float32"))
+        unused.append(weight)
     for weight in twin.weights:
-        match = next(at for at, own in enumerate(unused) if own.shape == weight.shape)
-        weight.assign(unused.pop(match))
+        match = unused.pop(next(at for at, own in enumerate(unused) if own.shape == weight.shape))
+        assert match.trainable == weight.trainable
+        weight.assign(match)
     assert not unused
-    inputs = fitted.featurizer.transform([*texts[:4], ""])
-    np.testing.assert_allclose(twin(inputs), ours(inputs), atol=1e-5)
+
+    inputs = fitted.featurizer.transform([*texts[:4], "good morning", ""])
+    expected = ours(inputs)
+    assert np.ptp(expected, axis=0).max() > 1e-3
+    np.testing.assert_allclose(twin(inputs), expected, atol=1e-5)
