@@ -55,7 +55,9 @@ def as_text(explanation: "Explanation", *, colour: bool) -> str:
         shade = _TERMINAL_SHADES[weight > 0][level - 1]
         return f"\x1b[38;5;16;48;5;{shade}m{printable(word)}\x1b[0m"
 
-    lines = [printable(_heading(explanation)), f"  {_marked(explanation, mark, lambda _: ' ')}"]
+    lines = [printable(_heading(explanation))]
+    if explanation.words:
+        lines.append(f"  {_marked(explanation, mark, lambda _: ' ')}")
     heaviest = _heaviest(explanation)
     for word, weight in heaviest:
         length = round(_BAR_LENGTH * abs(weight / heaviest[0][1]))

@@ -16,7 +16,7 @@ def test_text_names_the_class_and_the_heaviest_word(hatezoo, model_path, scorer)
     assert (result.status, result.err) == (0, "")
     assert lines[:2] == [f"hate {whole:.3f} (predicted), by occlusion", f"  {POST}"]
     assert lines[2].split() == [f"{whole - without:+.3f}", "+" * 12, "Vorlaks"]
-    assert lines[-1] == "  (The post is empty.)"
+    assert result.out.split("\n\n")[1].splitlines()[1:] == ["  (The post is empty.)"]
 
 
 @pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
