@@ -21,7 +21,8 @@ def saliency_pages(store: Store, results: Results) -> Iterator[str]:
     """Write Figures 3 to 5 for each corpus whose examples are here, and say where."""
     for title, row in results.each(models.DEEPHATE):
         if arrays := store.arrays(row):
-            shown = "".join(map(highlighting.as_html, stored_examples(arrays)))
+            examples = stored_examples(arrays)
+            shown = "".join(highlighting.as_html(one, prefix="True class: ") for one in examples)
             page = highlighting.PAGE_START + shown + highlighting.PAGE_END
             yield f"- {title}: `{_write(store, row, 'saliency', 'html', page)}`"
 

@@ -25,6 +25,8 @@ from hatezoo.zoo.registry import get_recipe
 C = TypeVar("C", bound=Config)
 
 _QUICK = {"epochs": 1, "sentiment_epochs": 1}
+# A quick run takes the first corpus. After one epoch, WZ-LS's first fold shows nothing.
+_CORPORA = {"DT": "davidson", **published.CORPORA}
 _QUICK_MODELS = (models.TFIDF, models.DEEPHATE, models.CNN_GRU)
 _NOT_SETTABLE = {
     "use_sentiment": "Choose an ablation with --models",
@@ -46,7 +48,7 @@ def plan(request: Request) -> list[Job | NotRun]:
     vectors = requested_vectors(request.vectors)
     found, missing = requests.chosen_corpora(
         request,
-        published.CORPORA,
+        _CORPORA,
         load=partial(corpora.load, strict=request.strict),
         any_is_here=corpora.any_is_here,
     )

@@ -2,6 +2,9 @@
 
 CORPORA = {"WZ-LS": "wz-ls", "DT": "davidson", "FOUNTA": "founta", "COMBINED": "combined"}
 
+SCORE_TABLES = {"wz-ls": 2, "davidson": 3, "founta": 4, "combined": 5}
+ABLATION_TABLES = {"wz-ls": 6, "davidson": 7, "founta": 8, "combined": 9}
+
 CLASS_COUNTS = {
     "wz-ls": {"racism": 82, "sexism": 3_332, "neither": 9_767, "both": 21},
     "davidson": {"hate": 1_430, "offensive": 19_190, "neither": 4_163},

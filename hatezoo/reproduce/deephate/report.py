@@ -1,7 +1,6 @@
 """The report, the terminal's summary and the docs' tables."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 from hatezoo.evaluation.plots import save_figure
 from hatezoo.reproduce.deephate import cases, models, plots
@@ -16,9 +15,9 @@ _SECTIONS: dict[str, tuple[str, str, Callable[[paper.Results], str]]] = {
         "Tables 2 to 5: DeepHate and the baselines",
         "Percentages. Precision, recall and F1 are weighted by support and averaged over the "
         "folds. Macro F1 is of all the folds together.",
-        partial(paper.scores, shown=paper.COMPARED),
+        paper.comparison,
     ),
-    "ablations": ("Tables 6 to 9: ablations", "", partial(paper.scores, shown=paper.ABLATED)),
+    "ablations": ("Tables 6 to 9: ablations", "", paper.ablations),
     "counts": ("Table 1: the corpora", "", paper.counts),
     "sentiments": ("Figure 2: VADER's labels", "The picture is by `largest`.", paper.sentiments),
     "topics": (
@@ -33,7 +32,11 @@ _SECTIONS: dict[str, tuple[str, str, Callable[[paper.Results], str]]] = {
         "The mean fall in a flagged post's probability, on some of the first fold's test posts.",
         paper.deletion,
     ),
-    "cost": ("Time and memory", "", paper.cost),
+    "cost": (
+        "Time and memory",
+        "A fold's sentiment table and topics count only in the first row that needed them.",
+        paper.cost,
+    ),
 }
 _PICTURES: dict[str, tuple[str, str, plots.Draw]] = {
     "scores": ("DeepHate's confusion matrices", models.DEEPHATE, plots.confusion),
@@ -42,7 +45,7 @@ _PICTURES: dict[str, tuple[str, str, plots.Draw]] = {
 }
 _CASES = {
     "Figures 3 to 5: saliency": cases.saliency_pages,
-    "Where DeepHate and CNN-GRU disagree": cases.disagreement_lists,
+    "Where DeepHate and CNN-GRU disagree (section 5.5)": cases.disagreement_lists,
 }
 _CAVEATS = (
     'The paper\'s figures are quoted. It calls them "micro" averages, but those would be equal to '
@@ -60,7 +63,9 @@ def report(store: Store) -> str:
         opening = [run_record(rows), _CAVEATS]
         parts += [f"## {setup}", *([DEMONSTRATION_NOTICE] if results.is_demonstration else opening)]
         for name, (title, remark, table) in _SECTIONS.items():
-            parts += [f"### {title}", remark, table(results), *_picture(store, results, name)]
+            shown = table(results)
+            parts += [f"### {title}", remark * (shown != paper.NOTHING), shown]
+            parts += _picture(store, results, name)
         for title, write in _CASES.items():
             listed = "\n".join(write(store, results))
             parts += [f"### {title}", f"{_ONLY_LOCAL}\n\n{listed}" if listed else _NO_CASES]
@@ -90,7 +95,7 @@ def tables(rows: list[Row]) -> dict[str, str]:
     named["run"] = lambda results: f"{run_record(results.rows)}\n\n{missing_corpora(rows)}".strip()
     recorded = recorded_setup(rows)
     return {
-        f"deephate-{name}": table(paper.Results(recorded)) if recorded else "Not run."
+        f"deephate-{name}": table(paper.Results(recorded)) if recorded else paper.NOTHING
         for name, table in named.items()
     }
 

@@ -1,7 +1,7 @@
 """The paper's tables, from the stored rows of one setup."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,15 +15,15 @@ from hatezoo.reproduce.deephate.saliency import METHODS
 from hatezoo.reproduce.folds import confusions
 from hatezoo.reproduce.jobs import Row
 from hatezoo.reproduce.masking import NO_LIST, word_list
-from hatezoo.reproduce.requests import SAMPLE
+from hatezoo.reproduce.requests import QUICK, SAMPLE
 from hatezoo.reproduce.store import NOT_RUN
 from hatezoo.reproduce.tables import EMPTY, markdown_table, percent, score, without_column
 
 COMPARED = (*models.BASELINES, models.DEEPHATE, models.TFIDF)
-ABLATED = (*models.ABLATIONS, models.DEEPHATE)
+ABLATED = (*models.ABLATIONS, models.DEEPHATE, models.TFIDF)
 DESCRIPTION = "description"
+NOTHING = "Not run."
 
-_NOTHING = "Not run."
 _SHOWN_COUNTS = ("5", "10", "15", "20")
 
 
@@ -72,7 +72,7 @@ class Results:
     def table(self, header: Sequence[str], lines: Sequence[Sequence[object]], labels: int) -> str:
         """A demonstration loses the columns that quote the paper."""
         if not lines:
-            return _NOTHING
+            return NOTHING
         if self.is_demonstration:
             header, lines = without_column("paper", header, lines)
         return markdown_table(header, lines, labels)
@@ -81,7 +81,9 @@ class Results:
         """A table of scores, with the vectors that DeepHate's had."""
         used = dict.fromkeys(row["vectors"] for row in self.rows if "vectors" in row)
         vectors = f"DeepHate's word vectors: {'; '.join(used)}." if used else ""
-        return f"{table}\n\n{' '.join([*remarks, vectors])}".rstrip()
+        if any(row["setup"].startswith(QUICK) for row in self.rows):
+            remarks += ("A quick run has one fold and one epoch, so its scores are low.",)
+        return f"{table}\n\n{' '.join(filter(None, [*remarks, vectors]))}".rstrip()
 
 
 def overview(results: Results, shown: Iterable[str]) -> str:
@@ -108,19 +110,35 @@ def headline(results: Results) -> str:
     return overview(results, (models.DEEPHATE, models.CNN_GRU, models.TFIDF))
 
 
-def scores(results: Results, shown: Sequence[str]) -> str:
-    """Tables 2 to 5, or 6 to 9."""
+def comparison(results: Results) -> str:
+    """Tables 2 to 5."""
+    return _scores(results, COMPARED, published.SCORE_TABLES)
+
+
+def ablations(results: Results) -> str:
+    """Tables 6 to 9."""
+    return _scores(results, ABLATED, published.ABLATION_TABLES)
+
+
+def _scores(results: Results, shown: Sequence[str], numbers: Mapping[str, int]) -> str:
     header = ["corpus", "model", "precision", "paper", "recall", "paper", "F1", "paper"]
     lines = []
     for corpus, title in results.corpora.items():
+        heading = f"{title} (Table {numbers[corpus]})" if corpus in numbers else title
         for at, model in enumerate(shown):
-            line = ["" if at else title, models.TITLES[model]]
+            line = ["" if at else heading, models.TITLES[model]]
             row = results.row(corpus, model) or {}
-            ours = map(percent, Weighted.of(confusions(row))) if row else [NOT_RUN] * 3
+            ours = map(percent, Weighted.of(confusions(row))) if row else [EMPTY, EMPTY, NOT_RUN]
             for pair in zip(ours, _quoted(corpus, model), strict=True):
                 line += pair
             lines.append([*line, *map(percent, map(row.get, ("cv_weighted_f1_sd", "cv_macro_f1")))])
-    return results.captioned(results.table([*header, "SD over folds", "macro F1"], lines, labels=2))
+    table = results.table([*header, "SD over folds", "macro F1"], lines, labels=2)
+    absent = [
+        f"{corpora.TITLES[corpus]} (Table {number})"
+        for corpus, number in numbers.items()
+        if corpus not in results.corpora and not results.is_demonstration
+    ]
+    return results.captioned(table, f"Not run: {', '.join(absent)}." if absent else "")
 
 
 def counts(results: Results) -> str:
