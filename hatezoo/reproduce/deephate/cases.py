@@ -1,6 +1,7 @@
 """The parts of the report that quote posts, and so are written only where git ignores them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def disagreements(
     verdicts = np.stack([labels, deephate, cnn_gru], axis=1)
     lines = ["The posts are quoted as they are, after VADER's label."]
     for kind in np.unique(verdicts[deephate != cnn_gru], axis=0):
-        own = [texts[row] for row in np.flatnonzero((verdicts == kind).all(axis=1))]
+        own = list(compress(texts, (verdicts == kind).all(axis=1)))
         true, first, second = (classes[label] for label in kind)
         lines.append(f"\ntrue: {true}; DeepHate: {first}; CNN-GRU: {second}; posts: {len(own):,}")
         for text, sentiment in zip(own, label_sentiments(own, sentiment_rule), strict=True):

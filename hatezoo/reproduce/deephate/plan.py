@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from hatezoo.baselines.config import BaselineConfig
 from hatezoo.deephate.cleaning import cleaning_pipeline
@@ -126,7 +126,8 @@ def _deephate_job(shared: CorpusPlan, model: str, sources: Mapping[str, VectorSo
 
 
 def _baseline_job(shared: CorpusPlan, model: str) -> Job:
-    config, seed = _configured(get_recipe(model).config, shared), shared.request.seed
+    config = _configured(cast(BaselineConfig, get_recipe(model).config), shared)
+    seed = shared.request.seed
     columns = {"network": models.TITLES[model], "seed": seed}
     settings = {**config.to_dict(), "seed": seed, "patience": PATIENCE}
     job = shared.job(models.TITLES[model], columns, settings, _BASELINE_COST)

@@ -95,9 +95,9 @@ def overview(results: Results, shown: Iterable[str]) -> str:
     for model in shown:
         line = [models.TITLES[model]]
         for corpus in results.corpora:
-            row = results.row(corpus, model)
+            row = results.row(corpus, model) or {}
             ours = percent(Weighted.of(confusions(row)).f1) if row else NOT_RUN
-            line += [ours, _quoted(corpus, model)[-1], percent(row and row["cv_macro_f1"])]
+            line += [ours, _quoted(corpus, model)[-1], percent(row.get("cv_macro_f1"))]
         lines.append(line)
     remarks = ["Percentages. F1 is weighted by support."]
     if not results.is_demonstration:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from hatezoo.data.splits import Rows
-from hatezoo.evaluation.explanation import Explanation, Word
+from hatezoo.evaluation.explanation import Explanation, Method, Word
 from hatezoo.reproduce.folds import Arrays
 from hatezoo.reproduce.jobs import Row
 from hatezoo.reproduce.posts import Posts
@@ -14,7 +14,7 @@ from hatezoo.zoo.deletion import deletion_check
 from hatezoo.zoo.explaining import explain
 from hatezoo.zoo.scorer import Scorer
 
-METHODS = ("gradient", "occlusion")
+METHODS: tuple[Method, ...] = ("gradient", "occlusion")
 CHECKED_POSTS = 50
 EXAMPLES = "saliency_examples"
 """The array that holds the explained posts, as JSON. It is never committed."""
