@@ -203,12 +203,6 @@ def test_training_moves_the_semantic_tables_but_not_sentiment_or_padding():
     assert not any(rows[0] for rows in moved)
 
 
-def test_onnx_agrees_with_keras(original):
-    expected = original(INPUTS).numpy()
-    assert np.ptp(expected, axis=0).max() > 0.01
-    np.testing.assert_allclose(KerasNetwork(original).frozen()(INPUTS), expected, atol=1e-4)
-
-
 def test_a_keras_file_loads_in_a_new_process(original, tmp_path):
     original.optimizer.build(original.trainable_variables)
     original.save(tmp_path / "model.keras")

@@ -8,7 +8,10 @@ import tensorflow as tf
 
 from hatezoo import HatezooError
 from hatezoo.zoo import export as exporting
-from hatezoo.zoo.runtimes import OnnxNetwork
+from hatezoo.zoo.registry import RECIPES
+from hatezoo.zoo.runtimes import KerasNetwork, OnnxNetwork
+from hatezoo.zoo.scorer import Scorer
+from hatezoo.zoo.training import assemble
 
 
 def run_keras(path, description, inputs):
@@ -47,6 +50,40 @@ def test_an_export_is_enough_to_score(loaded, tmp_path, format, run):
     expected = [example["outputs"] for example in examples]
     expected.append(loaded.predict_proba("That cook is VILE!")[0, 1:])
     np.testing.assert_allclose(outputs, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [("deephate", {"use_sentiment": False, "lstm_units": 4, "head_dim": 4}), ("cnn-gru", {})],
+    ids=["deephate", "cnn-gru"],
+)
+@pytest.mark.parametrize(("format", "run"), [("keras", run_keras), ("savedmodel", run_savedmodel)])
+def test_other_networks_give_their_examples_outputs(name, changes, format, run, rows, tmp_path):
+    recipe = RECIPES[name]
+    config = recipe.config.updated({"vectors": "random", "max_length": 5, "filters": 3, **changes})
+    fitted, model = assemble(recipe, config, [*rows[0], *["what you people"] * 3], seed=0)
+    random = np.random.default_rng(0)
+    for weight in model.weights:  # Until the posts get clearly different scores.
+        weight.assign(3.0 if weight.name == "gain" else random.normal(0, 0.4, weight.shape))
+    scorer = Scorer(
+        recipe=recipe,
+        config=fitted.config,
+        featurizer=fitted.featurizer,
+        network=KerasNetwork(model),
+        classes=[0, 1],
+        benign=0,
+    )
+    path = exporting.export(scorer, format, tmp_path)
+    description, examples = (
+        json.loads((tmp_path / f"{part}.json").read_bytes()) for part in ("export", "examples")
+    )
+    inputs = {
+        spec["name"]: np.array([one["inputs"][spec["name"]] for one in examples], spec["dtype"])
+        for spec in description["inputs"]
+    }
+    expected = [example["outputs"] for example in examples]
+    assert np.ptp(expected, axis=0).max() > 1e-3
+    np.testing.assert_allclose(run(path, description, inputs), expected, atol=1e-4)
 
 
 def test_only_a_finished_export_replaces_an_earlier_one(trained, tmp_path, monkeypatch):

@@ -18,14 +18,24 @@ from hatezoo.zoo.training import assemble
 from hatezoo.zoo.weights import get_weights, set_weights
 
 POSTS = ["", "cook", "that cook is vile", "@user http://x.co", "kind pilot, rotten cat! " * 20]
-SMALL = {"vectors": "random", "hate_lexicon": "none", "affect_lexicon": "none", "lstm_units": 6}
+SMALL = {
+    "vectors": "random",
+    "hate_lexicon": "none",
+    "affect_lexicon": "none",
+    "lstm_units": 6,
+    "sentiment_epochs": 1,
+}
 BICAPS_CASES = [
     {"variant": "paper", "output_activation": "softmax"},
     {"masking": True, "use_features": False},
     {"variant": "paper", "masking": True, "use_capsules": False, "num_classes": 3},
     {"use_bilstm": False, "use_attention": False, "masking": True},
 ]
-CASES = [(name, {}) for name in RECIPES] + [("bicaps", changes) for changes in BICAPS_CASES]
+CASES = [
+    *((name, {}) for name in RECIPES),
+    *(("bicaps", changes) for changes in BICAPS_CASES),
+    ("deephate", {"variant": "paper", "use_sentiment": False, "num_classes": 3}),
+]
 
 
 def shake(model):
@@ -39,10 +49,11 @@ def shake(model):
 def outline(model):
     """Equal for networks that differ only in their weights and sizes."""
     options = ("go_backwards", "return_sequences", "mask_zero", "activation", "padding")
-    return frozenset(
+    kinds = frozenset(
         (type(layer), *(str(layer.get_config().get(option)) for option in options))
         for layer in model.layers
     )
+    return len(model.inputs), kinds
 
 
 @pytest.fixture(scope="module")
