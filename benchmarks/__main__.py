@@ -80,7 +80,10 @@ def main() -> None:
         from benchmarks import features
 
         note("Measuring the features and the vector readers")
-        run["features"] = [{"posts": size, **features.measure(texts[:size])} for size in sizes]
+        run["features"] = [
+            {"posts": size, **features.measure(texts[:size], rounds)}
+            for size, rounds in zip(sizes, (arguments.rounds, 1), strict=True)
+        ]
         run["vectors"] = [
             vector_files.measure(
                 google_news=binary, rows=arguments.vector_rows, repeats=arguments.rounds

@@ -1,5 +1,6 @@
 """One side of a comparison. Each lives in its own process, so its peak memory is its own."""
 
+import logging
 import sys
 import time
 from collections.abc import Callable
@@ -28,6 +29,11 @@ class Contender:
         self.texts = texts
         self.inputs = self.scorer.featurizer.transform(texts)
         self.labels = np.arange(len(texts)) % len(self.scorer.classes)
+        self.warm_up()
+
+    def warm_up(self) -> None:
+        """Do whatever happens only once, so that no timing includes it."""
+        self.score(self.texts[:1])
 
     def score(self, texts: list[str]) -> object:
         return self.scorer.probabilities(texts)
@@ -43,7 +49,11 @@ class Contender:
 
 
 class Stock(Contender):
-    """Stock Keras layers under `fit` and `predict`, fed by the same featurizer as ours."""
+    """Stock Keras layers, fed by the same featurizer as ours.
+
+    It goes batch by batch: `fit` and `predict` spend tens of milliseconds setting up, which would
+    flatter us on the small models.
+    """
 
     def load(self, saved: Path) -> None:
         from benchmarks import stock
@@ -51,16 +61,27 @@ class Stock(Contender):
         super().load(saved)
         self.model = stock.build(self.scorer.config)
 
+    def warm_up(self) -> None:
+        # TensorFlow takes each new model for a mistaken retracing.
+        logging.getLogger("tensorflow").setLevel(logging.ERROR)
+
+        def with_every_shape(batch: int) -> tuple[Inputs, np.ndarray]:
+            rows = slice(batch + len(self.labels) % batch)
+            return _take(self.inputs, rows), self.labels[rows]
+
+        self.train(*with_every_shape(TRAINING_BATCH))
+        self.predict(with_every_shape(SCORING_BATCH)[0])
+
     def train(self, inputs: Inputs, labels: np.ndarray) -> object:
-        return self.model.fit(inputs, labels, batch_size=TRAINING_BATCH, verbose=0)
+        batches = _batches(inputs, TRAINING_BATCH)
+        return [self.model.train_on_batch(_take(inputs, rows), labels[rows]) for rows in batches]
 
     def predict(self, inputs: Inputs) -> object:
-        return self.model.predict(inputs, batch_size=SCORING_BATCH, verbose=0)
+        batches = _batches(inputs, SCORING_BATCH)
+        return [self.model.predict_on_batch(_take(inputs, rows)) for rows in batches]
 
     def score(self, texts: list[str]) -> object:
-        inputs = self.scorer.featurizer.transform(texts)
-        # `predict` spends tens of milliseconds setting up, which would flatter us on one post.
-        return self.model.predict_on_batch(inputs) if len(texts) == 1 else self.predict(inputs)
+        return self.predict(self.scorer.featurizer.transform(texts))
 
     def time_training(self) -> float:
         return _timed(self.train, self.inputs, self.labels)
@@ -87,6 +108,14 @@ class OurKeras(Stock):
 
     def predict(self, inputs: Inputs) -> object:
         return self.trainer.predict(inputs) if self.trainer else super().predict(inputs)
+
+
+def _batches(inputs: Inputs, size: int) -> list[slice]:
+    return [slice(at, at + size) for at in range(0, len(next(iter(inputs.values()))), size)]
+
+
+def _take(inputs: Inputs, rows: slice) -> Inputs:
+    return {name: values[rows] for name, values in inputs.items()}
 
 
 def _timed(work: Callable[..., Any], *arguments: Any) -> float:

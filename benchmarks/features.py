@@ -18,11 +18,10 @@ from hatezoo.bicaps.features import AuxiliaryFeatures, libraries
 from hatezoo.bicaps.features.words import forget_words
 from hatezoo.data.lexicons import load_affect_lexicon, load_hate_lexicon
 
-REPEATS = 3
 LIBRARY_COLUMNS = [*range(8), *range(11, 16)]
 
 
-def measure(texts: Sequence[str]) -> dict[str, float]:
+def measure(texts: Sequence[str], rounds: int) -> dict[str, float]:
     """Posts per CPU second from raw text, with data files loaded and no word seen before.
 
     The plain calls are spared the 13 lexicon sums and the scaling, so the ratio errs low.
@@ -32,10 +31,10 @@ def measure(texts: Sequence[str]) -> dict[str, float]:
     features = AuxiliaryFeatures.fit(
         cleaned, hate_lexicon=load_hate_lexicon(), affect_lexicon=load_affect_lexicon(), clean=clean
     )
-    ours = _rate(texts, features.transform)
+    ours = _rate(texts, features.transform, rounds)
     with _offline_textstat():
         expected = _plain_calls(cleaned)
-        plain = _rate(texts, _plain_calls)
+        plain = _rate(texts, _plain_calls, rounds)
     difference = np.abs(features.raw(cleaned)[:, LIBRARY_COLUMNS] - expected).max()
     return {
         "posts_per_second": ours,
@@ -45,9 +44,9 @@ def measure(texts: Sequence[str]) -> dict[str, float]:
     }
 
 
-def _rate(texts: Sequence[str], featurize: Callable[[Sequence[str]], object]) -> float:
+def _rate(texts: Sequence[str], featurize: Callable[[Sequence[str]], object], rounds: int) -> float:
     seconds = []
-    for _ in range(REPEATS):
+    for _ in range(rounds):
         forget_words()
         libraries.hyphenator().hd.cache.clear()  # Pyphen shares it with textstat's hyphenator.
         clean = cleaning_pipeline()

@@ -28,7 +28,7 @@ LARGER = 10
 
 _POST = "one post about the weather"
 _UNTRAINED = {"vectors": "random", "sentiment_epochs": 1}
-_USUAL_POSTS = {"deephate": 256}  # Its stock twin would need minutes for ten times the others'.
+_USUAL_POSTS = {"deephate": 128}  # Its stock twin would need minutes for ten times the others'.
 
 _contender: Contender
 
@@ -79,9 +79,9 @@ def _in_depth(saved: Path, texts: list[str], size: int, rounds: int) -> Iterator
 def _at_usual_size(sides: Sides, saved: Path, texts: list[str], rounds: int) -> list[Figure]:
     for side in sides:
         side("load", saved)
-    _throughput(sides, texts, 1)  # Untimed, so that every shape has been traced.
+    figures = _throughput(sides, texts, rounds)
     one_post = _figure("one_post", 1, _turns(sides.onnx, sides.stock, "time_one_post", rounds))
-    return [*_throughput(sides, texts, rounds), one_post]
+    return [*figures, one_post]
 
 
 def _throughput(sides: Sides, texts: list[str], rounds: int) -> list[Figure]:

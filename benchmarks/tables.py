@@ -33,8 +33,8 @@ def tables(run: Mapping[str, Any]) -> dict[str, str]:
     named = {
         "benchmark-setup": (
             f"Measured on {run['hardware']}, with {run['versions']}; "
-            f"posts from `{run['corpus']}`; medians of {run['rounds']} rounds, "
-            f"but one round for a model's larger number of posts."
+            f"posts from `{run['corpus']}`; medians of {run['rounds']} rounds "
+            f"(one round at ten times the posts)."
         ),
         **{name: _models(run["models"], columns) for name, columns in _COLUMNS.items()},
     }
