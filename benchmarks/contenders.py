@@ -72,9 +72,9 @@ class Stock(Contender):
         self.train(*with_every_shape(TRAINING_BATCH))
         self.predict(with_every_shape(SCORING_BATCH)[0])
 
-    def train(self, inputs: Inputs, labels: np.ndarray) -> object:
-        batches = _batches(inputs, TRAINING_BATCH)
-        return [self.model.train_on_batch(_take(inputs, rows), labels[rows]) for rows in batches]
+    def train(self, inputs: Inputs, labels: np.ndarray) -> None:
+        for rows in _batches(inputs, TRAINING_BATCH):
+            self.model.train_on_batch(_take(inputs, rows), labels[rows])
 
     def predict(self, inputs: Inputs) -> object:
         batches = _batches(inputs, SCORING_BATCH)
@@ -101,10 +101,11 @@ class OurKeras(Stock):
         takes_any_width = any(item.shape[1] is None for item in self.model.inputs)
         self.trainer = Trainer(self.model) if takes_any_width else None
 
-    def train(self, inputs: Inputs, labels: np.ndarray) -> object:
+    def train(self, inputs: Inputs, labels: np.ndarray) -> None:
         if self.trainer is None:
-            return super().train(inputs, labels)
-        return self.trainer.train_epoch(inputs, labels, TRAINING_BATCH, np.random.default_rng(0))
+            super().train(inputs, labels)
+        else:
+            self.trainer.train_epoch(inputs, labels, TRAINING_BATCH, np.random.default_rng(0))
 
     def predict(self, inputs: Inputs) -> object:
         return self.trainer.predict(inputs) if self.trainer else super().predict(inputs)

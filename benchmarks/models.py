@@ -60,7 +60,7 @@ def measure(
             builder.submit(_save_untrained, name, texts, saved).result()
             size = min(usual, _USUAL_POSTS.get(name, usual))
             if name in in_depth:
-                figures = _in_depth(saved, texts, size, rounds)
+                figures = list(_in_depth(saved, texts, size, rounds))
             else:
                 figures = _at_usual_size(shared, saved, texts[:size], rounds)
             yield from ({"model": name, **figure} for figure in figures)
