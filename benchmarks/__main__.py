@@ -19,7 +19,6 @@ from hatezoo.zoo.registry import RECIPES
 
 # Kapil et al.'s word2vec and fastText rows are the GloVe networks with a wider table.
 DISTINCT_MODELS = [name for name in RECIPES if "word2vec" not in name and "fasttext" not in name]
-IN_DEPTH = ["bicaps", "deephate"]
 USUAL_POSTS = 1024
 
 
@@ -41,13 +40,8 @@ def positive(text: str) -> int:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    names: dict[str, Any] = {"nargs": "*", "choices": list(RECIPES), "metavar": "NAME"}
-    parser.add_argument("--models", default=DISTINCT_MODELS, **names)
     parser.add_argument(
-        "--in-depth",
-        default=IN_DEPTH,
-        help="add memory, a cold start and ten times the posts for these; with no name, for all",
-        **names,
+        "--models", nargs="*", choices=list(RECIPES), default=DISTINCT_MODELS, metavar="NAME"
     )
     parser.add_argument("--models-only", action="store_true", help="skip features and vectors")
     parser.add_argument("--google-news", action="store_true", help="add a 3.6 GB vector file")
@@ -65,15 +59,12 @@ def main() -> None:
 
     sizes = [arguments.posts, models.LARGER * arguments.posts]
     corpus, texts = posts(max(sizes))
-    in_depth = arguments.in_depth or arguments.models
     run: dict[str, Any] = {
         "hardware": hardware(),
         "versions": versions(),
         "corpus": corpus,
         "rounds": arguments.rounds,
-        "models": list(
-            models.measure(arguments.models, in_depth, texts, sizes[0], arguments.rounds)
-        ),
+        "models": list(models.measure(arguments.models, texts, sizes[0], arguments.rounds)),
     }
     if not arguments.models_only:
         # Imported late: a child process's peak memory starts from this one's.

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import get_context
@@ -41,57 +41,41 @@ class Sides(NamedTuple):
     onnx: Call
 
 
-def measure(
-    names: Sequence[str], in_depth: Collection[str], texts: list[str], usual: int, rounds: int
-) -> Iterator[Figure]:
-    """The figures of registered models, with their papers' settings and random word tables.
-
-    Starting TensorFlow takes longer than timing a small model, so those share their processes.
-    A model `in_depth` has its own, and adds memory, a cold start and a round of `LARGER` size.
-    """
+def measure(names: Sequence[str], texts: list[str], usual: int, rounds: int) -> Iterator[Figure]:
+    """The figures of registered models, with their papers' settings and random word tables."""
     with (
         tempfile.TemporaryDirectory(prefix="hatezoo-benchmark-") as folder,
         _new_process() as builder,
-        _sides() as shared,
     ):
         for name in names:
             note(f"Measuring {name}")
             saved = Path(folder) / f"{name}.hatezoo"
             builder.submit(_save_untrained, name, texts, saved).result()
             size = min(usual, _USUAL_POSTS.get(name, usual))
-            if name in in_depth:
-                figures = list(_in_depth(saved, texts, size, rounds))
-            else:
-                figures = _at_usual_size(shared, saved, texts[:size], rounds)
-            yield from ({"model": name, **figure} for figure in figures)
+            for figure in _figures(saved, texts, size, rounds):
+                yield {"model": name, **figure}
 
 
-def _in_depth(saved: Path, texts: list[str], size: int, rounds: int) -> Iterator[Figure]:
+def _figures(saved: Path, texts: list[str], size: int, rounds: int) -> Iterator[Figure]:
     yield from _cold_start(saved, rounds)
     with _sides() as sides:
-        yield from _at_usual_size(sides, saved, texts[:size], rounds)
-        yield _figure("training_memory", size, _turns(sides.keras, sides.stock, "peak_memory", 1))
-        size *= LARGER
-        yield from _throughput(sides, texts[:size], 1)
-        yield _figure("training_memory", size, _turns(sides.keras, sides.stock, "peak_memory", 1))
-
-
-def _at_usual_size(sides: Sides, saved: Path, texts: list[str], rounds: int) -> list[Figure]:
-    for side in sides:
-        side("load", saved)
-    figures = _throughput(sides, texts, rounds)
-    one_post = _figure("one_post", 1, _turns(sides.onnx, sides.stock, "time_one_post", rounds))
-    return [*figures, one_post]
+        for side in sides:
+            side("load", saved)
+        yield from _throughput(sides, texts[:size], rounds)
+        yield _figure("one_post", 1, _turns(sides.onnx, sides.stock, "time_one_post", rounds))
+        yield from _throughput(sides, texts[: LARGER * size], 1)
 
 
 def _throughput(sides: Sides, texts: list[str], rounds: int) -> list[Figure]:
     for side in sides:
         side("prepare", texts)
     tasks = {"training": sides.keras, "prediction": sides.keras, "scoring": sides.onnx}
-    return [
+    figures = [
         _figure(task, len(texts), _turns(ours, sides.stock, f"time_{task}", rounds))
         for task, ours in tasks.items()
     ]
+    memory = _turns(sides.keras, sides.stock, "peak_memory", 1)
+    return [*figures, _figure("training_memory", len(texts), memory)]
 
 
 def _turns(ours: Call, stock: Call, method: str, rounds: int) -> list[tuple[float, float]]:
