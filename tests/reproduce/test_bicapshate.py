@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from hatezoo.cli.reproduce import reproduce as command
 from hatezoo.data import Corpus, load_corpus
-from hatezoo.errors import HatezooError, UnavailableError
+from hatezoo.errors import HatezooError, StandInWarning, UnavailableError
 from hatezoo.reproduce import provenance, runner
 from hatezoo.reproduce.bicapshate import PAPER
 from hatezoo.reproduce.bicapshate.protocol import DATASETS, split_corpus
@@ -143,11 +143,19 @@ def test_a_key_follows_settings_and_content_but_not_paths(corpora, tmp_path):
         ({"models": ("bert",)}, "Unknown model"),
         ({"settings": {"epoch": 2}}, "Did you mean 'epochs'"),
         ({"settings": {"num_classes": 3}}, "num_classes"),
+        ({"settings": {"embedding_dim": 50}}, "embedding_dim cannot be set"),
+        ({"settings": {"num_features": 10}}, "num_features cannot be set"),
     ],
 )
 def test_mistakes_are_found_before_any_training(corpora, options, message):
     with pytest.raises(HatezooError, match=message):
         plan(**options)
+
+
+def test_a_lexicon_that_cannot_be_had_is_reported_once(corpora):
+    with pytest.warns(StandInWarning) as caught:
+        plan(quick=True)
+    assert ["features are 0" in str(warning.message) for warning in caught] == [True, True]
 
 
 def test_the_report_keeps_the_full_run_first_and_names_stand_ins(corpora, tmp_path):

@@ -24,11 +24,17 @@ from hatezoo.reproduce.provenance import (
     labelled,
     settle_vectors,
 )
-from hatezoo.reproduce.requests import DEMONSTRATION_NOTICE
+from hatezoo.reproduce.requests import DEMONSTRATION_NOTICE, refuse_settings
 
 FULL, QUICK, DEMONSTRATION = "full", "quick", "demonstration"
 QUICK_EPOCHS = 5
 
+# Fitting overrules these, so a row would be labelled with a value that it never used.
+_NOT_SETTABLE = {
+    "num_classes": "Each task decides it",
+    "embedding_dim": "The vectors decide it",
+    "num_features": "There are always 26; use_features=false leaves them out",
+}
 _LEXICONS = {
     "hate_lexicon": (load_hate_lexicon, "Hatebase"),
     "affect_lexicon": (load_affect_lexicon, "ANEW"),
@@ -80,8 +86,7 @@ def plan(request: Request) -> list[Job | NotRun]:
 
 
 def _changes(request: Request) -> dict[str, Any]:
-    if "num_classes" in request.settings:
-        raise HatezooError("Each task decides num_classes. Leave it out of --set.")
+    refuse_settings(request, _NOT_SETTABLE)
     epochs = {"epochs": QUICK_EPOCHS} if request.quick else {}
     changes = {"vectors": request.vectors, **epochs, **request.settings}
     # `--set hate_lexicon=none` arrives as None.
@@ -114,7 +119,7 @@ def _resources(config: BiCapsConfig, strict: bool) -> _Resources:
                 f"Name your own copy with --set {role}=PATH, or drop --strict."
             )
         names.append(labelled(lexicon.name, original if lexicon.stand_in else None))
-        if lexicon.stand_in and requested == "auto":
+        if lexicon.stand_in and lexicon.entries and requested == "auto":  # An empty one has warned.
             message = f"Using {names[-1]}. Name your own copy with --set {role}=PATH."
             warnings.warn(message, StandInWarning, stacklevel=2)
         settings[role] = lexicon.name if requested == "auto" else requested
