@@ -36,9 +36,13 @@ def run(plan: Sequence[Job | NotRun], store: Store, execute: Execute = in_new_pr
         note(f"{len(jobs) - len(pending)} of {len(jobs)} rows are already in {store.csv}.")
 
     progress = RunProgress(pending)
-    for job in pending:
-        with progress.following(job) as advance:
-            store.save(job, execute(job, advance))
+    try:
+        for job in pending:
+            with progress.following(job) as advance:
+                store.save(job, execute(job, advance))
+    except KeyboardInterrupt:
+        note("Interrupted. Finished rows are kept: run the command again to resume.")
+        raise
 
     rows = {(row["name"], row["setup"]): row for row in store.rows()}
     return [rows[entry.name, entry.setup] for entry in plan]

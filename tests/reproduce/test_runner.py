@@ -57,9 +57,10 @@ def test_a_row_comes_back_as_it_was_measured(store, job):
         assert [line["f1"] for line in csv.DictReader(file)] == ["0.125"]
 
 
-def test_an_interrupted_run_resumes_at_the_first_unfinished_row(store, job, calls):
+def test_an_interrupted_run_resumes_at_the_first_unfinished_row(store, job, calls, capsys):
     with pytest.raises(KeyboardInterrupt):
         go(store, job("a"), job("b", fails=KeyboardInterrupt), job("c"))
+    assert "run the command again to resume" in capsys.readouterr().err
     rows = go(store, job("a"), job("b"), job("c"))
     assert calls == [row["name"] for row in rows] == ["a", "b", "c"]
 
