@@ -208,6 +208,12 @@ def test_auto_falls_back_to_training_and_does_not_retry_downloads(
     assert choose_vectors("auto", default=GLOVE).name == GLOVE
 
 
+@pytest.mark.filterwarnings("error")
+def test_auto_without_posts_to_learn_from_says_how_to_get_the_default():
+    with pytest.raises(UnavailableError, match=r"Save .*glove-twitter-100\.gz"):
+        load_vectors("auto", ["cat"])
+
+
 def test_minilm_words_are_sums_of_pieces_after_pca_at_gloves_scale(token_table):
     reduced = PCA(100, svd_solver="full").fit_transform(token_table.astype(np.float64))
     reduced *= 0.45 / reduced.std()

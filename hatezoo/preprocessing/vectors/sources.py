@@ -78,7 +78,7 @@ def load_vectors(
         oov: A missing word's row is "uniform" in [-0.25, 0.25], or "zeros".
     """
     words = _checked(words, oov)
-    store = _choose(source, "glove-twitter-100", strict=False).store
+    store = _choose(source, "glove-twitter-100", strict=False, has_posts=False).store
     return _embed(store, words, (), seed, oov).matrix
 
 
@@ -95,17 +95,17 @@ def choose_vectors(requested: PathLike, *, default: str, strict: bool = False) -
     return VectorSource(name, stands_in_for, store.fingerprint(), store)
 
 
-def _choose(requested: PathLike, default: str, strict: bool) -> _Choice:
+def _choose(requested: PathLike, default: str, strict: bool, has_posts: bool = True) -> _Choice:
     if default not in PUBLISHED:
         raise unknown_choice("default vectors", default, PUBLISHED)
     if requested == "auto":
-        return _best_available(default, strict)
+        return _best_available(default, strict, has_posts)
     if isinstance(requested, str) and requested in NAMES:
         return _named(requested, default)
     return _user_file(os.fspath(requested), default)
 
 
-def _best_available(default: str, strict: bool) -> _Choice:
+def _best_available(default: str, strict: bool, has_posts: bool) -> _Choice:
     try:
         return _try_once(default, default)
     except UnavailableError as error:
@@ -115,6 +115,8 @@ def _best_available(default: str, strict: bool) -> _Choice:
     try:
         source, description = _try_once("minilm", default), "built from MiniLM's token table"
     except UnavailableError:
+        if not has_posts:
+            raise UnavailableError(problem) from None
         source, description = _named("trained", default), "learnt from the training texts"
     warnings.warn(
         f"Using the stand-in {source.name!r}, word vectors {description}. {problem}",
