@@ -147,4 +147,4 @@ def refuse_to_overwrite(output: str | None, *inputs: str | None) -> None:
 
 
 def _location(path: str) -> str:
-    return os.path.realpath(Path(path).expanduser())
+    return os.path.realpath(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for "~typo")

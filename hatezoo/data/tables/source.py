@@ -71,8 +71,9 @@ class Source:
         # Unbuffered, because a buffered read waits for a pipe to fill the buffer.
         if path == "-":
             return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+        location = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for "~typo")
         try:
-            return self.resources.enter_context(Path(path).expanduser().open("rb", buffering=0))
+            return self.resources.enter_context(location.open("rb", buffering=0))
         except OSError as error:
             raise HatezooError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
