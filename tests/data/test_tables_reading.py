@@ -157,6 +157,7 @@ FAULTS = [
     ("a.csv", "text\nok\nok".encode("utf-16")[:-1], "row 3: it is not valid utf-16"),
     ("a.csv.gz", gzip.compress(b"text\nok\n")[:-4], "row 3: the gzip data is cut short"),
     ("a.csv", "", "is empty"),
+    ("a.json", "\n", "a.json is empty"),
     ("a.jsonl", '{"text": "a"}\n{"text": oops}\n', "row 2: it is not valid JSON"),
     ("-", '```json\n{"text": "a"}\n```', "row 1: it is not valid JSON"),
     ("a.json", '[{"text": "a"}, {"text": "b"}', "row 2: .*cut short"),

@@ -159,7 +159,9 @@ def _read(
     claimed = _FORMAT_OF_SUFFIX.get(source.suffix)
     if input_format is None and looks_like_json(content.head):
         input_format = "json"
-    if not content.head.strip() and (input_format or claimed or source.suffix) in ("csv", ".xlsx"):
+    # Lines and JSON Lines are the only formats in which no rows take no bytes.
+    needs_content = (input_format or claimed) == "csv" or source.suffix in (".json", ".xlsx")
+    if needs_content and not content.head.strip():
         raise HatezooError(f"{source.name} is empty. Name a file that has posts.")
 
     match input_format or claimed:
