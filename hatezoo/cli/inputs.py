@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
 
 if TYPE_CHECKING:
-    from hatezoo.data.tables import Row
+    from hatezoo.data.tables import LabelledPosts, Row
     from hatezoo.zoo.scorer import Scorer
 
 _NOT_FOR_TESTING = ("train", "val", "dev")
@@ -56,6 +56,8 @@ def select_posts(
         if split is not None:
             raise HatezooError(f"--split is for a corpus, and {source} is not one. Leave it out.")
         posts = read_labelled(source, **file_options)
+        if purpose == "train":
+            _refuse_lone_labels(source, posts)
         return Selection("standard input" if source == "-" else source, posts.texts, posts.labels)
 
     name = source.lower()
@@ -73,6 +75,19 @@ def select_posts(
     rows = [row for row, part in enumerate(corpus.splits) if part in splits]
     texts, labels = [corpus.texts[row] for row in rows], [corpus.labels[row] for row in rows]
     return Selection(name, texts, labels, splits, benign)
+
+
+def _refuse_lone_labels(source: str, posts: "LabelledPosts") -> None:
+    """Training refuses them too, but by their position in a list, which is not the file's row."""
+    from hatezoo.data.tables.source import display_name, row_error
+
+    counts = Counter(posts.labels)
+    for label, number in zip(posts.labels, posts.row_numbers, strict=True):
+        if counts[label] == 1:
+            problem = (
+                f"no other row has the label {label!r}. Correct it, add more, or drop the row."
+            )
+            raise row_error(display_name(source), number, problem)
 
 
 def _choose_splits(available: list[str], purpose: str, asked: str | None) -> tuple[str, ...]:

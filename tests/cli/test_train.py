@@ -53,6 +53,14 @@ def test_the_model_never_replaces_its_training_file(hatezoo, fits):
     assert (fits, Path("posts.csv").read_text()) == ([], POSTS)
 
 
+def test_a_class_of_one_is_named_by_its_row_in_the_file(hatezoo, fits):
+    Path("posts.csv").write_text(f"{POSTS}\nhello,11\n")
+    result = hatezoo("train", "posts.csv", "--out", "m")
+
+    assert (result.status, fits) == (2, [])
+    assert "posts.csv, row 63: no other row has the label '11'" in result.err
+
+
 def test_models_lists_the_registry(hatezoo):
     assert [line.split()[0] for line in hatezoo("models").out.splitlines()] == list(RECIPES)
 

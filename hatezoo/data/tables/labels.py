@@ -22,6 +22,7 @@ _ROWS_NAMED = 5
 class LabelledPosts:
     texts: list[str]
     labels: list[str]
+    row_numbers: list[int]
 
 
 def label_key(label: object) -> str:
@@ -46,6 +47,7 @@ def read_labelled(
     """Read every post and label of a file. Each class is spelled as the file mostly spells it."""
     texts: list[str] = []
     labels: list[str] = []
+    numbers: list[int] = []
     unlabelled: list[int] = []
     first_rows: dict[str, int] = {}
     with open_table(
@@ -64,6 +66,7 @@ def read_labelled(
                 problem = f"{column!r} holds several values. Give each post one label."
                 raise row_error(table.name, row.number, problem)
             texts.append(row.text)
+            numbers.append(row.number)
             labels.append(_tidy(as_text(value)))
             first_rows.setdefault(labels[-1], row.number)
             if not labels[-1]:
@@ -84,7 +87,7 @@ def read_labelled(
         if spelling[label] not in with_text:
             problem = f"no row with the label {label!r} has any text. Fill in or remove such rows."
             raise row_error(table.name, number, problem)
-    return LabelledPosts(texts, labels)
+    return LabelledPosts(texts, labels, numbers)
 
 
 def _tidy(label: str) -> str:
