@@ -7,7 +7,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
 import typer
@@ -20,8 +20,8 @@ from hatezoo.errors import HatezooError
 __all__ = ["main"]
 
 _FAILURE, _MISTAKE = 1, 2
-# A shell's statuses for a process ended by SIGINT, SIGPIPE and SIGTERM.
-_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
+# A shell's statuses for a process ended by SIGINT or SIGPIPE: 128 plus the signal's number.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -29,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    with quiet_libraries(), _warnings_as_lines(), _unwinding_on_sigterm():
+    with quiet_libraries(), _warnings_as_lines(), _unwinding_on_signals():
         sys.exit(_run(list(sys.argv[1:] if arguments is None else arguments)))
 
 
@@ -102,10 +102,14 @@ def _warnings_as_lines() -> Iterator[None]:
 
 
 @contextmanager
-def _unwinding_on_sigterm() -> Iterator[None]:
-    """Turn SIGTERM into an exception, so that half-written files are removed on the way out."""
-    previous = signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
-    try:
+def _unwinding_on_signals() -> Iterator[None]:
+    """Turn SIGTERM and SIGHUP into exceptions, so that half-written files are removed."""
+    stops = [signal.SIGTERM]
+    # Windows has no SIGHUP, and nohup asks that it stay ignored.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        stops.append(signal.SIGHUP)
+    with ExitStack() as handlers:
+        for stop in stops:
+            previous = signal.signal(stop, lambda number, _: sys.exit(128 + number))
+            handlers.callback(signal.signal, stop, previous)
         yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)

@@ -48,6 +48,9 @@ def spawn(tmp_path):
         # A shell's background job ignores Ctrl-C, and so would its children.
         previous = signal.signal(signal.SIGINT, signal.default_int_handler)
         processes.callback(signal.signal, signal.SIGINT, previous)
+        # The same goes for SIGHUP under nohup.
+        previous = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        processes.callback(signal.signal, signal.SIGHUP, previous)
 
         def start(*arguments, stdout=PIPE):
             command = [sys.executable, "-m", "hatezoo", *map(str, arguments)]

@@ -63,7 +63,9 @@ print({"tensorflow", "keras", "sklearn", "pandas", "scipy", "matplotlib"} & set(
     assert (result.stdout.splitlines()[-1], result.stderr) == (b"set()", b"")
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("stop", "status"), [(signal.SIGHUP, 129), (signal.SIGINT, 130), (signal.SIGTERM, 143)]
+)
 def test_an_interrupted_run_harms_no_file(spawn, model_path, tmp_path, stop, status):
     output = tmp_path / "scored.csv"
     output.write_text("earlier results")
