@@ -84,7 +84,8 @@ def evaluate(
     else:
         if model is None:
             raise HatezooError("--folds needs a model. Add --model bicaps, or a saved model.")
-        name, saved = _saved_settings(open_model(model)) if is_file(model) else (model, {})
+        is_path = is_file(model) or "." in model or "/" in model
+        name, saved = _saved_settings(open_model(model)) if is_path else (model, {})
         changes, posts = saved | checked_settings(name, settings), select("train")
         _check_files_are_found(saved, changes)
         report = _cross_validate(name, changes, posts, folds)
