@@ -174,6 +174,16 @@ def test_the_report_keeps_the_full_run_first_and_names_stand_ins(corpora, tmp_pa
     for name in ("headline", "balanced", "imbalanced", "multiclass", "accuracy"):
         assert "full run" in tables[f"bicapshate-{name}"]
         assert "random (stand-in for glove-twitter-100)" in tables[f"bicapshate-{name}"]
+    other = [cell.strip() for cell in tables["bicapshate-other-setups"].splitlines()[-1].split("|")]
+    assert other[1:4] == ["DS-1 balanced", "quick run; epochs=5", "0.905"]
+
+
+def test_a_dataset_can_be_narrowed_to_a_task(corpora):
+    chosen = jobs(datasets=("DS-1:multi-class", "davidson:balanced", "DS-1:balanced"))
+    assert sorted(chosen) == ["DS-1 balanced", "DS-1 multi-class"]
+    assert chosen["DS-1 balanced"].key == jobs()["DS-1 balanced"].key
+    with pytest.raises(HatezooError, match="balanced, imbalanced"):
+        plan(datasets=("DS-3:multi-class",))
 
 
 def test_with_no_corpus_it_trains_a_demonstration_that_repeats(no_data, tmp_path):

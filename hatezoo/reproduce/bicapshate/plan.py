@@ -64,7 +64,8 @@ def plan(request: Request) -> list[Job | NotRun]:
     corpora = available_corpora((one.corpus for one in datasets), strict=request.strict)
     nothing_is_here = not corpora and not any(CORPORA[one.corpus].is_here() for one in DATASETS)
     if nothing_is_here and not request.datasets:
-        datasets, corpora = [*datasets, SAMPLE], {SAMPLE.corpus: load_corpus(SAMPLE.corpus)}
+        datasets[SAMPLE] = _usual_tasks(SAMPLE, request)
+        corpora = {SAMPLE.corpus: load_corpus(SAMPLE.corpus)}
     if SAMPLE in datasets:
         note(DEMONSTRATION_NOTICE)
     kind = DEMONSTRATION if SAMPLE in datasets else QUICK if request.quick else FULL
@@ -73,8 +74,8 @@ def plan(request: Request) -> list[Job | NotRun]:
 
     missing: list[NotRun] = []
     jobs: list[Job] = []
-    for dataset in datasets:
-        for task in [BALANCED] if request.quick else dataset.tasks:
+    for dataset, tasks in datasets.items():
+        for task in tasks:
             known = {"dataset": dataset.name, "corpus": dataset.corpus, "task": task, **columns}
             known.update({} if kind == DEMONSTRATION else quoted(dataset.name, task))
             place = Entry(name=f"{dataset.name} {task}", setup=_setup(columns), columns=known)
@@ -93,19 +94,29 @@ def _changes(request: Request) -> dict[str, Any]:
     return changes | {role: "none" for role in _LEXICONS if changes.get(role, "") is None}
 
 
-def _datasets(request: Request) -> list[Dataset]:
+def _usual_tasks(dataset: Dataset, request: Request) -> list[str]:
+    return [BALANCED] if request.quick else list(dataset.tasks)
+
+
+def _datasets(request: Request) -> dict[Dataset, list[str]]:
+    """The requested corpora and their tasks. `DS-4:balanced` asks for one task."""
     if not request.datasets:
-        return list(DATASETS[:1] if request.quick else DATASETS)
+        usual = DATASETS[:1] if request.quick else DATASETS
+        return {dataset: _usual_tasks(dataset, request) for dataset in usual}
     by_name = {name: one for one in (*DATASETS, SAMPLE) for name in (one.name, one.corpus)}
     folded = {name.lower().replace("-", ""): one for name, one in by_name.items()}
-    chosen = []
-    for name in request.datasets:
+    chosen: dict[Dataset, list[str]] = {}
+    for choice in request.datasets:
+        name, _, task = choice.partition(":")
         if (dataset := folded.get(name.lower().replace("-", ""))) is None:
             raise unknown_choice("dataset", name, by_name)
-        chosen.append(dataset)
+        if task and task not in dataset.tasks:
+            raise unknown_choice("task", task, dataset.tasks)
+        tasks = [task] if task else _usual_tasks(dataset, request)
+        chosen[dataset] = list(dict.fromkeys([*chosen.get(dataset, []), *tasks]))
     if SAMPLE in chosen and (request.strict or set(chosen) != {SAMPLE}):
         raise HatezooError("The sample is a demonstration. Run it alone, and without --strict.")
-    return list(dict.fromkeys(chosen))
+    return chosen
 
 
 def _resources(config: BiCapsConfig, strict: bool) -> _Resources:

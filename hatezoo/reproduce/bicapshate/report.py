@@ -58,7 +58,7 @@ def named_tables(rows: list[Row]) -> dict[str, str]:
         "counts": tables.counts(main),
         "cost": tables.cost(main),
         "not-run": "\n\n".join(tables.not_run(main)),
-        "other-setups": "\n\n".join(tables.headline(tables.finished(one)) for one in others),
+        "other-setups": tables.variations(main, others),
     }
     return {f"bicapshate-{name}": text.strip() for name, text in named.items()}
 

@@ -82,6 +82,20 @@ def accuracy(rows: list[Row]) -> str:
     return _table(rows, _ACCURACY)
 
 
+def variations(main: list[Row], others: list[list[Row]]) -> str:
+    """The accuracies of the other setups, each named by how it differs from the main one."""
+    usual = main[0]["setup"].split("; ")
+    headings = ["paper VA", "our VA", "held-out"]
+
+    def line(row: Row) -> list[str]:
+        change = "; ".join(part for part in row["setup"].split("; ") if part not in usual)
+        values = (row.get(_ACCURACY[heading][0]) for heading in headings)
+        return [row["name"], change, *(EMPTY if one is None else score(one) for one in values)]
+
+    rows = finished(row for setup in others for row in setup)
+    return markdown_table(["data", "change", *headings], map(line, rows), labels=2) if rows else ""
+
+
 def counts(rows: list[Row]) -> str:
     """Table II: hateful / harmless posts. A corpus's binary tasks have the same counts."""
     binary = [row for row in rows if row["task"] != MULTI_CLASS]
