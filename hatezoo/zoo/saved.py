@@ -43,7 +43,7 @@ def load_scorer(path: PathLike, runtime: Runtime = "onnx") -> Scorer:
     try:
         scorer = _restore(manifest, files, runtime)
         # Parts that do not fit together must fail here, not in the middle of someone's file.
-        if not np.isfinite(scorer.probabilities([""])).all():
+        if not np.isfinite(scorer.probabilities(["."])).all():
             raise ValueError("the scores are not numbers")
     except HatezooError as error:
         raise HatezooError(f"Cannot load {path}: {error}") from error

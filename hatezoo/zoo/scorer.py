@@ -40,19 +40,24 @@ class Scorer:
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def probabilities(self, texts: str | Iterable[str]) -> np.ndarray:
-        """A row per post and a column per class. A long post scores as its least benign window."""
+        """A row per post and a column per class.
+
+        A long post scores as its least benign window, and a blank one is certainly benign.
+        """
         posts = as_posts(texts)
         windows = (
             (position, window)
             for position, post in enumerate(posts)
+            if post.strip()
             for window in self.featurizer.windows(self.featurizer.clean(post))
         )
-        worst = np.full((len(posts), len(self.classes)), np.nan)
+        worst = np.zeros((len(posts), len(self.classes)))
+        worst[:, self.benign] = 1
         while batch := list(islice(windows, BATCH_SIZE)):
             positions, pieces = zip(*batch, strict=True)
             rows = class_probabilities(self.network(self.featurizer.encode(pieces)))
             for position, row in zip(positions, rows, strict=True):
-                if not worst[position, self.benign] <= row[self.benign]:  # Also true of NaN.
+                if not worst[position, self.benign] < row[self.benign]:  # Also true of NaN.
                     worst[position] = row
         return worst
 

@@ -48,7 +48,7 @@ def test_an_export_is_enough_to_score(loaded, tmp_path, format, run):
 
     outputs = run(path, description, {"tokens": np.array(tokens, dtype=np.int32)})
     expected = [example["outputs"] for example in examples]
-    expected.append(loaded.predict_proba("That cook is VILE!")[0, 1:])
+    expected.append(loaded.predict_proba("Cook, VILE!")[0, 1:])
     np.testing.assert_allclose(outputs, expected, atol=1e-4)
 
 

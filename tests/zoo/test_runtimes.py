@@ -86,9 +86,9 @@ def test_every_model_scores_the_same_after_saving(name, changes, rows, converted
     assert not [record.message for record in caplog.records if record.name.startswith("tf2onnx")]
     loaded = load_scorer(tmp_path / "model")
     expected = scorer.probabilities(POSTS)
-    assert np.ptp(expected[:, 0]) > 1e-3
+    assert np.ptp(expected[1:, 0]) > 1e-3
     np.testing.assert_allclose(loaded.probabilities(POSTS), expected, atol=1e-4)
-    np.testing.assert_allclose(loaded.probabilities(""), expected[:1], atol=1e-4)
+    np.testing.assert_allclose(loaded.probabilities(POSTS[3]), expected[3:4], atol=1e-4)
     np.testing.assert_equal(loaded.as_keras().model.get_weights(), model.get_weights())
 
 

@@ -18,6 +18,12 @@ def test_a_long_post_scores_as_its_least_benign_window(loaded, place):
     assert whole[1, 0] > pieces[:, 0].min() + 1e-5
 
 
+def test_only_a_blank_post_is_certainly_benign(loaded):
+    scores = loaded.predict_proba(["", "@user", " \n"])
+    assert scores[[0, 2]].tolist() == [[0, 1], [0, 1]]
+    assert 0 < scores[1, 1] < 1
+
+
 def test_batches_are_bounded(loaded):
     sizes = []
 
