@@ -35,7 +35,7 @@ reproduce-kapil: $(READY) ## Rebuild Kapil et al.'s Tables 3 to 7
 	$(BIN)/hatezoo reproduce kapil $(OPTIONS)
 
 test: $(READY) ## Run the tests
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(READY) ## Check style, types, import order and the docs' generated tables
 	$(BIN)/ruff check .
