@@ -13,6 +13,11 @@ from hatezoo.errors import HatezooError
 PathLike = str | os.PathLike[str]
 
 
+def user_path(path: PathLike) -> Path:
+    """The path with `~` expanded. A name such as `~old.csv` stays, where `Path` would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
     """Yield a hidden temporary path that replaces `path` once the block has succeeded."""
@@ -31,7 +36,7 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
 
 def check_writable(path: PathLike) -> Path:
     """Make the folder for a file, so that a bad destination fails before any long work."""
-    target = Path(path).expanduser().resolve()
+    target = user_path(path).resolve()
     if target.exists() and not target.is_file():
         kind = "a folder" if target.is_dir() else "not an ordinary file"
         raise HatezooError(f"{path} is {kind}. Name a file to write.")

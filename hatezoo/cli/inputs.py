@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
+from hatezoo.files import user_path
 
 if TYPE_CHECKING:
     from hatezoo.data.tables import LabelledPosts, Row
@@ -162,4 +163,4 @@ def refuse_to_overwrite(output: str | None, *inputs: str | None) -> None:
 
 
 def _location(path: str) -> str:
-    return os.path.realpath(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for "~typo")
+    return os.path.realpath(user_path(path))

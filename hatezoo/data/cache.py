@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hatezoo.errors import HatezooError, HatezooWarning, UnavailableError
-from hatezoo.files import atomic_path
+from hatezoo.files import atomic_path, user_path
 
 # A file of this many bytes is hashed once, and then trusted until it changes on disk.
 LARGE_FILE = 64 * 2**20
@@ -51,7 +51,7 @@ class RemoteFile:
 def cache_dir() -> Path:
     """The folder that downloads go to: `HATEZOO_CACHE`, or else the user's cache."""
     if folder := os.environ.get("HATEZOO_CACHE"):
-        return Path(folder).expanduser()
+        return user_path(folder)
     from platformdirs import user_cache_path
 
     return user_cache_path("hatezoo", appauthor=False)
@@ -60,7 +60,7 @@ def cache_dir() -> Path:
 def search_folders() -> list[Path]:
     """`HATEZOO_DATA`, if it is set, and then the cache."""
     own = os.environ.get("HATEZOO_DATA")
-    return [Path(own).expanduser(), cache_dir()] if own else [cache_dir()]
+    return [user_path(own), cache_dir()] if own else [cache_dir()]
 
 
 def is_offline() -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from hatezoo.data import catalogue, readers
 from hatezoo.data.cache import RemoteFile, cache_dir, fetch, find_local, find_supplied
 from hatezoo.errors import HatezooError, UnavailableError, unknown_choice
-from hatezoo.files import PathLike
+from hatezoo.files import PathLike, user_path
 
 
 @dataclass(frozen=True)
@@ -208,7 +208,7 @@ def _usual_files(name: str, info: CorpusInfo) -> list[Path]:
 
 
 def _own_files(name: str, info: CorpusInfo, path: PathLike) -> list[Path]:
-    own = Path(path).expanduser()
+    own = user_path(path)
     names = [Path(remote.name).name for remote in info.files]
     if own.is_dir() and names:
         return [own / file for file in names]

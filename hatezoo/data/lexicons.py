@@ -12,7 +12,7 @@ from hatezoo.data import catalogue
 from hatezoo.data.cache import cache_dir, fetch, find_supplied
 from hatezoo.data.records import read_columns, read_text
 from hatezoo.errors import HatezooError, StandInWarning, UnavailableError, unknown_choice
-from hatezoo.files import PathLike
+from hatezoo.files import PathLike, user_path
 
 _TARGETS = (
     "nationality",
@@ -117,7 +117,7 @@ def _load(
     if isinstance(source, str) and source in stand_ins:
         return Lexicon(source, _merge(stand_ins[source]()), stand_in=True)
     if source not in ("auto", original):
-        path = Path(source).expanduser()
+        path = user_path(source)
         if not path.is_file() and str(source) == path.stem:
             raise unknown_choice("lexicon", str(source), ["auto", original, *stand_ins, "none"])
     if path is None:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
 from hatezoo.errors import HatezooError
+from hatezoo.files import user_path
 from hatezoo.preprocessing import Pipeline, steps
 
 
@@ -42,7 +42,7 @@ def read_spellings(path: str | None) -> dict[str, str]:
     from hatezoo.data.records import read_text
 
     spellings = {}
-    for number, line in enumerate(read_text(Path(path).expanduser()).splitlines(), start=1):
+    for number, line in enumerate(read_text(user_path(path)).splitlines(), start=1):
         if not line.strip():
             continue
         fields = [field.strip() for field in re.split("[,\t]", line.strip())]

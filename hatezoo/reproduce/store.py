@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from hatezoo.errors import HatezooError
-from hatezoo.files import PathLike, atomic_path, write_text
+from hatezoo.files import PathLike, atomic_path, user_path, write_text
 from hatezoo.reproduce.jobs import Entry, Job, NotRun, Outcome, Row
 from hatezoo.reproduce.sharing import exclusively
 
@@ -29,7 +29,7 @@ class Store:
     """Every finished row is kept. Runs can share the CSV: they take turns to read and change it."""
 
     def __init__(self, out: PathLike, paper: str) -> None:
-        self.folder = Path(out).expanduser() / paper
+        self.folder = user_path(out) / paper
         self.csv = self.folder.with_suffix(".csv")
         self.report = self.folder.with_suffix(".md")
 

@@ -6,11 +6,10 @@ import os
 import zipfile
 import zlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from hatezoo.errors import HatezooError
-from hatezoo.files import PathLike, atomic_path
+from hatezoo.files import PathLike, atomic_path, user_path
 
 FORMAT = "hatezoo"
 FORMAT_VERSION = 1
@@ -51,7 +50,7 @@ def write_archive(path: PathLike, manifest: Mapping[str, Any], files: Mapping[st
 
 def read_archive(path: PathLike) -> tuple[dict[str, Any], dict[str, bytes]]:
     """The manifest and every entry, once the version, sizes and checksums have passed."""
-    location = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for "~typo")
+    location = user_path(path)
     try:
         if location.exists() and not location.is_file():
             raise HatezooError(f"{path} is not a file. Name a model that hatezoo saved.")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from hatezoo.errors import HatezooError, unknown_choice
-from hatezoo.files import PathLike
+from hatezoo.files import PathLike, user_path
 from hatezoo.zoo.archive import to_json
 from hatezoo.zoo.runtimes import KerasNetwork
 from hatezoo.zoo.saved import FEATURIZER, describe
@@ -138,7 +138,7 @@ def _atomic_folder(folder: PathLike) -> Iterator[Path]:
 
 
 def _expanded(folder: PathLike) -> Path:
-    return Path(os.path.expanduser(folder))  # noqa: PTH111 (Path's raises for "~typo")
+    return user_path(folder)
 
 
 def _check_replaceable(target: Path, shown: PathLike) -> None:

@@ -72,3 +72,5 @@ def test_a_name_may_start_with_a_tilde(hatezoo, model_path):
     Path("~old posts.csv").write_text("text\nhello\n")
     result = hatezoo("predict", "--input", "~old posts.csv", "--model", model_path)
     assert (result.status, len(result.out.splitlines())) == (0, 2)
+    assert hatezoo("predict", "hello", "--output", "~new.csv", "--model", model_path).status == 0
+    assert "hello" in Path("~new.csv").read_text()

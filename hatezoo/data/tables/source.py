@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from hatezoo.errors import HatezooError
-from hatezoo.files import PathLike
+from hatezoo.files import PathLike, user_path
 
 CHUNK_SIZE = 1 << 16
 _GZIP_SIGNATURE = b"\x1f\x8b"
@@ -71,7 +71,7 @@ class Source:
         # Unbuffered, because a buffered read waits for a pipe to fill the buffer.
         if path == "-":
             return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
-        location = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for "~typo")
+        location = user_path(path)
         try:
             return self.resources.enter_context(location.open("rb", buffering=0))
         except OSError as error:

@@ -5,14 +5,13 @@ import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from hatezoo.data.cache import is_offline
 from hatezoo.errors import HatezooError, StandInWarning, UnavailableError, unknown_choice
-from hatezoo.files import PathLike
+from hatezoo.files import PathLike, user_path
 from hatezoo.preprocessing.vectors.catalogue import PUBLISHED
 from hatezoo.preprocessing.vectors.found import Floats
 from hatezoo.preprocessing.vectors.stand_ins import MiniLM, Posts, Random, Trained
@@ -150,7 +149,7 @@ def _named(name: str, default: str, *, download: bool = True) -> _Choice:
 
 
 def _user_file(requested: str, default: str) -> _Choice:
-    path = Path(os.path.expanduser(requested))  # noqa: PTH111 (Path's raises for "~typo")
+    path = user_path(requested)
     stems = PUBLISHED[default].stems
     file = VectorFile.at(path, prefer=stems)
     if file is not None:
