@@ -16,6 +16,7 @@ RECIPE = Recipe(
         "keep_stop_words": True,
         "keep_hashtags": True,
         "masking": True,
+        "train_embeddings": True,
         "max_length": 50,
         "vocab_size": 20_000,
     },
