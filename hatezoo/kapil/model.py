@@ -60,11 +60,12 @@ def _word_branch(cfg: KapilConfig, tokens: Tensor, embeddings: ArrayLike | None)
 def _word_cnn(cfg: KapilConfig, words: Tensor, tokens: Tensor) -> Tensor:
     """Kim's (2014) CNN, over the windows that end on a word, so that padding changes nothing."""
     is_padding = ops.expand_dims(ops.equal(tokens, 0), -1)
-    penalty = ops.cast(is_padding, "float32") * -1e9
+    # Subtracted, because `ops.add` can take a lone post's column for a bias over the filters.
+    penalty = ops.cast(is_padding, "float32") * 1e9
     peaks = []
     for size in WORD_WINDOWS:
         maps = layers.Conv1D(cfg.word_filters, size, padding="causal", name=f"conv_{size}")(words)
-        peaks.append(layers.GlobalMaxPooling1D(name=f"peak_{size}")(maps + penalty))
+        peaks.append(layers.GlobalMaxPooling1D(name=f"peak_{size}")(maps - penalty))
     # ReLU commutes with the maximum, and has far less to do after it.
     return layers.Activation("relu", name="word_summary")(_joined(peaks, "peaks"))
 

@@ -152,3 +152,8 @@ def test_saved_models_score_the_same_in_a_new_process(tmp_path):
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     for name, model in models.items():
         np.testing.assert_allclose(np.load(tmp_path / f"{name}.npy"), model(inputs), atol=1e-6)
+
+
+def test_a_lone_post_as_wide_as_the_filters_ignores_its_padding():
+    model = random_model(word_network="cnn", use_characters=False, word_filters=6)
+    np.testing.assert_allclose(model([padded(6)[1:2]]), model([padded(6)])[1:2], atol=1e-6)
