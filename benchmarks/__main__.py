@@ -10,6 +10,9 @@ from typing import Any
 
 from benchmarks import models, vector_files
 from benchmarks.tables import tables
+from hatezoo.baselines.bert.recipe import RECIPES as TRANSFORMERS
+from hatezoo.baselines.classical.recipe import RECIPES as CLASSICAL
+from hatezoo.baselines.compared.recipe import RECIPES as COMPARED
 from hatezoo.console import note
 from hatezoo.data import load_corpus
 from hatezoo.errors import UnavailableError
@@ -17,8 +20,10 @@ from hatezoo.files import check_writable, write_text
 from hatezoo.reproduce.provenance import hardware, versions
 from hatezoo.zoo.registry import RECIPES
 
+WITH_TWINS = [name for name, one in RECIPES.items() if one not in (*CLASSICAL, *TRANSFORMERS)]
 # Kapil et al.'s word2vec and fastText rows are the GloVe networks with a wider table.
-DISTINCT_MODELS = [name for name in RECIPES if "word2vec" not in name and "fasttext" not in name]
+DISTINCT_MODELS = [name for name in WITH_TWINS if "word2vec" not in name and "fasttext" not in name]
+USUAL_MODELS = [name for name in DISTINCT_MODELS if RECIPES[name] not in COMPARED]
 USUAL_POSTS = 1024
 
 
@@ -41,7 +46,7 @@ def positive(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "--models", nargs="*", choices=list(RECIPES), default=DISTINCT_MODELS, metavar="NAME"
+        "--models", nargs="*", choices=WITH_TWINS, default=USUAL_MODELS, metavar="NAME"
     )
     parser.add_argument("--models-only", action="store_true", help="skip features and vectors")
     parser.add_argument("--google-news", action="store_true", help="add a 3.6 GB vector file")

@@ -5,6 +5,8 @@ from typing import Any
 import keras
 from keras import layers, ops
 
+from benchmarks.stock_compared import compared
+from hatezoo.baselines.compared.config import ComparedConfig
 from hatezoo.baselines.config import BaselineConfig
 from hatezoo.bicaps.config import BiCapsConfig
 from hatezoo.deephate.config import SEMANTIC_TABLES, DeepHateConfig
@@ -208,5 +210,6 @@ def build(cfg: Any) -> keras.Model:
         DeepHateConfig: deephate,
         BaselineConfig: baseline,
         KapilConfig: kapil,
+        ComparedConfig: compared,
     }
     return builders[type(cfg)](cfg)

@@ -14,14 +14,17 @@ from typing import Any
 
 LAYER_MODULES = {
     "AttentionLayer": "hatezoo.bicaps.layers",
+    "BertEncoder": "hatezoo.baselines.bert.layers",
     "CLSTMAttention": "hatezoo.deephate.layers",
     "CapsuleLayer": "hatezoo.bicaps.layers",
     "CharOneHot27": "hatezoo.kapil.layers",
     "FastDropout": "hatezoo.layers.dropout",
     "FastLSTM": "hatezoo.layers.lstm",
+    "Forest": "hatezoo.baselines.classical.layers",
     "FusedAdamax": "hatezoo.deephate.optimisation",
     "GateFusion": "hatezoo.deephate.layers",
     "LearnedMix": "hatezoo.deephate.linear",
+    "SparseLinear": "hatezoo.baselines.classical.layers",
     "SummedSigmoidLoss": "hatezoo.deephate.optimisation",
     "TorchLinear": "hatezoo.deephate.linear",
 }

@@ -139,6 +139,10 @@ class Fitted:
     """Which vectors and lexicons were used, for the record."""
 
 
+Solver = Callable[[Fitted, Sequence[str], np.ndarray, np.ndarray, int], Fitted]
+"""From a fitted featurizer, the posts, their classes and weights, and a seed, to final weights."""
+
+
 @dataclass(frozen=True)
 class Recipe:
     """One model of the zoo."""
@@ -152,6 +156,8 @@ class Recipe:
     """The module with `build_model`; named, not imported, because it needs TensorFlow."""
     practical: Mapping[str, Any] = field(default_factory=dict)
     """Changes to the paper's settings that suit a user's own data better."""
+    solve: Solver | None = None
+    """Trains a model that has no epochs, such as a tree. Its network only scores."""
 
     @property
     def build_model(self) -> "Callable[..., keras.Model]":

@@ -12,6 +12,7 @@ from keras import layers, ops
 from numpy.typing import ArrayLike
 
 from hatezoo.baselines.config import BaselineConfig
+from hatezoo.baselines.pooling import as_column, convolved_peaks, peak
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.embedding import word_embedding
 from hatezoo.layers.lstm import FastLSTM, Tensor
@@ -61,17 +62,12 @@ def build_model(
 
 def _cnn(cfg: BaselineConfig, embedded: Tensor, present: Tensor, unit: str) -> list[Tensor]:
     """Three convolutions side by side. On words and characters at once, this is HybridCNN."""
-    convolutions = [
-        layers.Conv1D(cfg.filters, size, padding="causal", name=f"{unit}_conv_{size}")
-        for size in CNN_WINDOWS[unit]
-    ]
-    # ReLU commutes with the maximum, and has far less to do after it.
-    return [ops.relu(_peak(convolve(embedded), present)) for convolve in convolutions]
+    return convolved_peaks(embedded, present, cfg.filters, CNN_WINDOWS[unit], unit)
 
 
 def _lstm(cfg: BaselineConfig, embedded: Tensor, present: Tensor, unit: str) -> list[Tensor]:
     lstm = FastLSTM(cfg.recurrent_units, return_sequences=True, name=f"{unit}_lstm")
-    return [_peak(lstm(embedded, mask=present), present)]
+    return [peak(lstm(embedded, mask=present), present)]
 
 
 def _cnn_gru(cfg: BaselineConfig, embedded: Tensor, present: Tensor, unit: str) -> list[Tensor]:
@@ -80,20 +76,10 @@ def _cnn_gru(cfg: BaselineConfig, embedded: Tensor, present: Tensor, unit: str) 
         cfg.filters, CNN_GRU_WINDOW, padding="causal", activation="relu", name=f"{unit}_conv"
     )(embedded)
     # No map is below zero, so zeros never win a pool. They fill the last one at any width.
-    maps = layers.ZeroPadding1D((0, CNN_GRU_POOL - 1))(maps * _as_column(present))
+    maps = layers.ZeroPadding1D((0, CNN_GRU_POOL - 1))(maps * as_column(present))
     pooled = layers.MaxPooling1D(CNN_GRU_POOL, name=f"{unit}_pool")(maps)
     states = layers.GRU(cfg.recurrent_units, return_sequences=True, name=f"{unit}_gru")(pooled)
-    return [_peak(states, present[:, ::CNN_GRU_POOL])]
-
-
-def _peak(sequence: Tensor, present: Tensor) -> Tensor:
-    """Each feature's maximum over the steps that are present, or zero for an empty post."""
-    kept = _as_column(present)
-    return ops.max(sequence + (kept - 1) * 1e9, axis=1) * ops.max(kept, axis=1)
-
-
-def _as_column(present: Tensor) -> Tensor:
-    return ops.expand_dims(ops.cast(present, "float32"), -1)
+    return [peak(states, present[:, ::CNN_GRU_POOL])]
 
 
 _NETWORKS = {"cnn": _cnn, "lstm": _lstm, "cnn-gru": _cnn_gru}

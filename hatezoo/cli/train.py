@@ -89,12 +89,13 @@ def _summary(scorer: "Scorer", posts: Selection, changes: Mapping[str, Any], pat
     record = scorer.provenance
     changed = " ".join(f"{name}={format_value(value)}" for name, value in changes.items())
     threshold = scorer.threshold
+    epochs = f"kept {record['kept_epoch']} of the {record['epochs_run']} that ran"
     facts = {
         "model": scorer.recipe.name,
         "data": str(posts),
         "settings": changed or "the defaults",
         **{role.replace("_", " "): _resource(used) for role, used in record["resources"].items()},
-        "epochs": f"kept {record['kept_epoch']} of the {record['epochs_run']} that ran",
+        "epochs": epochs if record["epochs_run"] else "none; this model is fitted in one step",
         "benign class": str(scorer.classes[scorer.benign]),
         "threshold": "none; the likeliest class wins" if threshold is None else f"{threshold:.3f}",
         "saved to": path,

@@ -86,15 +86,19 @@ def fit_scorer(
         warnings.warn(message, HatezooWarning, stacklevel=3)
 
     config = config.updated({"num_classes": len(classes)})
-    fitted, model = assemble(recipe, config, posts[~held].tolist(), seed)
+    seen = targets[~held]
+    fitted, model = assemble(recipe, config, posts[~held].tolist(), seed, seen, class_weights[seen])
     network = KerasNetwork(model)
 
     def dataset(rows: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
         inputs = network.arrange(fitted.featurizer.transform(posts[rows].tolist()))
         return inputs, targets[rows], class_weights[targets[rows]]
 
-    validation = dataset(held) if held.any() else None
-    history, kept_epoch = _run_epochs(model, config, options, dataset(~held), validation)
+    history: History = {}
+    kept_epoch = 0
+    if not recipe.solve:
+        validation = dataset(held) if held.any() else None
+        history, kept_epoch = _run_epochs(model, config, options, dataset(~held), validation)
     scorer = Scorer(
         recipe=recipe,
         config=fitted.config,
@@ -111,7 +115,7 @@ def fit_scorer(
         "training_rows": int((~held).sum()),
         "validation_rows": int(held.sum()),
         "class_counts": np.bincount(targets).tolist(),
-        "epochs_run": len(history["loss"]),
+        "epochs_run": len(history.get("loss", ())),
         "kept_epoch": kept_epoch,
         "resources": dict(fitted.resources),
         "settings": without_folders(config),

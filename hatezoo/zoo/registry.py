@@ -1,5 +1,8 @@
 """Every model of the zoo, by name."""
 
+from hatezoo.baselines.bert.recipe import RECIPES as TRANSFORMERS
+from hatezoo.baselines.classical.recipe import RECIPES as CLASSICAL
+from hatezoo.baselines.compared.recipe import RECIPES as COMPARED
 from hatezoo.baselines.recipe import RECIPES as BASELINES
 from hatezoo.bicaps.recipe import RECIPE as BICAPS
 from hatezoo.deephate.recipe import RECIPE as DEEPHATE
@@ -8,7 +11,8 @@ from hatezoo.kapil.recipe import RECIPES as KAPIL
 from hatezoo.recipe import Recipe
 
 RECIPES: dict[str, Recipe] = {
-    recipe.name: recipe for recipe in [BICAPS, DEEPHATE, *KAPIL, *BASELINES]
+    recipe.name: recipe
+    for recipe in [BICAPS, DEEPHATE, *KAPIL, *BASELINES, *CLASSICAL, *COMPARED, *TRANSFORMERS]
 }
 
 ALIASES = {"bicapshate": "bicaps"}

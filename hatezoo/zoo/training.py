@@ -12,13 +12,22 @@ if TYPE_CHECKING:
 
 
 def assemble(
-    recipe: Recipe, config: Config, texts: Sequence[str], seed: int
+    recipe: Recipe,
+    config: Config,
+    texts: Sequence[str],
+    seed: int,
+    targets: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
 ) -> tuple[Fitted, "keras.Model"]:
     """Fit the featurizer on the training `texts`, and build the network that suits it.
 
-    The seed also fixes the shuffling and dropout of the `fit` that follows.
+    The seed also fixes the shuffling and dropout of the `fit` that follows. A recipe that has a
+    solver needs no `fit`: given each post's class in `targets`, it comes back trained.
     """
     fitted = recipe.featurizer.fit(config, texts, seed)
+    if recipe.solve and targets is not None:
+        weights = np.ones(len(targets)) if weights is None else weights
+        fitted = recipe.solve(fitted, texts, targets, weights, seed)
 
     import keras
 

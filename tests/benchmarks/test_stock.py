@@ -7,6 +7,7 @@ from benchmarks import stock
 from benchmarks.__main__ import DISTINCT_MODELS
 from hatezoo.data import load_corpus
 from hatezoo.zoo.registry import RECIPES
+from hatezoo.zoo.runtimes import KerasNetwork
 from hatezoo.zoo.training import assemble
 
 SMALL = {
@@ -15,6 +16,7 @@ SMALL = {
     "max_length": 8,
     "max_characters": 30,
     "lstm_units": 6,
+    "units": 6,
 }
 
 
@@ -43,6 +45,6 @@ def test_the_stock_twin_gives_our_outputs(name):
     assert not unused
 
     inputs = fitted.featurizer.transform([*texts[:4], "good morning", ""])
-    expected = ours(inputs)
+    expected = ours(KerasNetwork(ours).arrange(inputs))
     assert np.ptp(expected, axis=0).max() > 1e-3
-    np.testing.assert_allclose(twin(inputs), expected, atol=1e-5)
+    np.testing.assert_allclose(twin(KerasNetwork(twin).arrange(inputs)), expected, atol=1e-5)

@@ -20,7 +20,9 @@ SMALL = {
     **{"vectors": "random", "hate_lexicon": "none", "affect_lexicon": "none", "max_length": 6},
     **{"lstm_units": 4, "recurrent_units": 4, "filters": 4, "word_filters": 4, "char_filters": 4},
     **{"use_sentiment": False, "num_topics": 2, "embedding_dim": 8, "num_classes": 2},
+    "units": 6,  # As many as `max_length`, which a mask must not confuse them with.
 }
+PRETRAINED = ("vector_set", "checkpoint", "learning_rate")
 
 
 def small(name):
@@ -29,12 +31,17 @@ def small(name):
 
 
 def outline(name):
-    """Equal for models that differ only in their word vectors."""
+    """Equal for models that differ only in their word vectors or their checkpoint."""
     settings = small(name).to_dict().items()
-    return tuple((key, value) for key, value in settings if key != "vector_set")
+    return tuple((key, value) for key, value in settings if key not in PRETRAINED)
 
 
-KINDS = list({outline(name): name for name in RECIPES}.values())
+KINDS = list({outline(name): name for name in RECIPES if not RECIPES[name].solve}.values())
+
+
+@pytest.fixture(autouse=True)
+def small_checkpoint(tiny_bert, monkeypatch):
+    monkeypatch.setitem(SMALL, "checkpoint", tiny_bert)
 
 
 @pytest.fixture(autouse=True)

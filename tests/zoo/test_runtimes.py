@@ -23,6 +23,8 @@ SMALL = {
     "hate_lexicon": "none",
     "affect_lexicon": "none",
     "lstm_units": 6,
+    "units": 6,
+    "trees": 5,
     "sentiment_epochs": 1,
 }
 BICAPS_CASES = [
@@ -62,10 +64,13 @@ def converted():
 
 
 @pytest.mark.parametrize(("name", "changes"), CASES, ids=str)
-def test_every_model_scores_the_same_after_saving(name, changes, rows, converted, tmp_path, caplog):
-    recipe = RECIPES[name]
-    small = {key: value for key, value in SMALL.items() if hasattr(recipe.config, key)}
-    fitted, model = assemble(recipe, recipe.config.updated(small | changes), rows[0][:26], seed=0)
+def test_every_model_scores_the_same_after_saving(
+    name, changes, rows, converted, tiny_bert, tmp_path, caplog
+):
+    recipe, settings = RECIPES[name], SMALL | {"checkpoint": tiny_bert}
+    small = {key: value for key, value in settings.items() if hasattr(recipe.config, key)}
+    texts, targets = rows[0][:26], np.array([label == "abuse" for label in rows[1][:26]], int)
+    fitted, model = assemble(recipe, recipe.config.updated(small | changes), texts, 0, targets)
     state = json.loads(json.dumps(fitted.featurizer.state()))
     restored = recipe.featurizer.from_state(fitted.config, state)
     np.testing.assert_equal(restored.transform(POSTS), fitted.featurizer.transform(POSTS))
@@ -73,7 +78,8 @@ def test_every_model_scores_the_same_after_saving(name, changes, rows, converted
         return
     converted.add(outline(model))
 
-    shake(model)
+    if not recipe.solve:
+        shake(model)
     scorer = Scorer(
         recipe=recipe,
         config=fitted.config,

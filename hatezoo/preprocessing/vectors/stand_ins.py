@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hatezoo.errors import HatezooError, UnavailableError
+from hatezoo.data.hub import hub_file
+from hatezoo.errors import HatezooError
 from hatezoo.preprocessing.vectors.found import Floats, Found
 from hatezoo.preprocessing.vectors.vector_file import content_digest
 
@@ -16,7 +17,6 @@ Posts = Sequence[Sequence[str]]
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 # The papers' learning rates and initialisers suit values of about GloVe's size.
 STANDARD_DEVIATION = 0.45
-_PROBE_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -116,20 +116,4 @@ def _rescale(table: np.ndarray) -> Floats:
 
 
 def _hub_file(name: str, download: bool) -> Path:
-    import huggingface_hub as hub
-
-    cached = hub.try_to_load_from_cache(MINILM, name)
-    if isinstance(cached, str):
-        return Path(cached)
-    problem = (
-        f"{MINILM} is not in Hugging Face's cache and cannot be downloaded. "
-        "Connect to the network, or name a vector file."
-    )
-    if not download:
-        raise UnavailableError(problem)
-    try:
-        # A download retries at length when there is no network, and this asks only once.
-        hub.get_hf_file_metadata(hub.hf_hub_url(MINILM, name), timeout=_PROBE_SECONDS)
-        return Path(hub.hf_hub_download(MINILM, name))
-    except Exception as error:  # The hub's HTTP library, and so its errors, vary by release.
-        raise UnavailableError(problem) from error
+    return hub_file(MINILM, name, "Connect to the network, or name a vector file.", download)

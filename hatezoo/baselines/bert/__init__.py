@@ -1,0 +1,1 @@
+"""BERT and its relatives in plain Keras, fine-tuned from a Hugging Face checkpoint."""

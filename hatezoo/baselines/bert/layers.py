@@ -1,0 +1,132 @@
+"""BERT's encoder (Devlin et al., 2019), which spends no dense arithmetic on padding."""
+
+import math
+from typing import Any
+
+import keras
+from keras import ops
+
+from hatezoo.layers.dropout import FastDropout
+
+Tensor = Any
+
+
+@keras.saving.register_keras_serializable("hatezoo")
+class BertEncoder(keras.layers.Layer):
+    """From a post's embedded pieces to BERT's pooled output.
+
+    It adds the start and end marks itself. Outside the attention, the pieces of all posts are rows
+    of one matrix, so a batch costs its total length rather than its size times its longest post.
+
+    Input shapes: `(batch, steps, hidden)`, and `(batch, steps)`, which is false at the padding
+    that ends each post. `steps` is at most `max_length`.
+    Output shape: `(batch, hidden)`.
+    """
+
+    def __init__(
+        self,
+        num_layers: int,
+        num_heads: int,
+        intermediate_dim: int,
+        max_length: int,
+        dropout: float = 0.1,
+        epsilon: float = 1e-12,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.num_layers = num_layers
+        self.num_heads = num_heads
+        self.intermediate_dim = intermediate_dim
+        self.max_length = max_length
+        self.epsilon = epsilon
+        self.drop = FastDropout(dropout)
+        self.supports_jit = False  # The packed shapes depend on the data.
+
+    def build(self, input_shape: Any) -> None:
+        self.hidden_dim = hidden = input_shape[0][-1]
+        wide, normal = self.intermediate_dim, keras.initializers.RandomNormal(stddev=0.02)
+        self.start = self.add_weight((hidden,), normal, name="start")
+        self.end = self.add_weight((hidden,), normal, name="end")
+        self.positions = self.add_weight((self.max_length + 2, hidden), normal, name="positions")
+        square = ("query", "key", "value", "attended")
+        in_a_layer = {
+            **dict.fromkeys(square, (hidden, hidden)),
+            "attended_norm": (hidden,),
+            "widened": (hidden, wide),
+            "narrowed": (wide, hidden),
+            "narrowed_norm": (hidden,),
+        }
+        shapes = {"input_norm": (hidden,), "pooler": (hidden, hidden)} | {
+            f"{part}_{level}": shape
+            for level in range(self.num_layers)
+            for part, shape in in_a_layer.items()
+        }
+        self.kernels, self.biases = {}, {}
+        for part, shape in shapes.items():
+            start = normal if len(shape) == 2 else "ones"
+            self.kernels[part] = self.add_weight(shape, start, name=f"{part}_kernel")
+            self.biases[part] = self.add_weight(shape[-1:], "zeros", name=f"{part}_bias")
+
+    def call(self, inputs: list[Tensor], training: bool = False) -> Tensor:
+        marked, present = self._marked(*inputs)
+        is_kept = ops.reshape(ops.cast(present, "int32"), (-1,))
+        # Each position's row among the packed pieces. Padding repeats a row, and is not heeded.
+        rows = ops.reshape(ops.cumsum(is_kept) - 1, ops.shape(present))
+        kept = ops.reshape(ops.nonzero(is_kept), (-1,))
+        unheeded = (ops.cast(present, self.compute_dtype)[:, None, None, :] - 1) * 1e9
+
+        states = self.drop(self._norm("input_norm", self._packed(marked, kept)), training=training)
+        for level in range(self.num_layers):
+            context = self._packed(self._attend(level, states, rows, unheeded, training), kept)
+            states = self._added(f"attended_{level}", context, states, training)
+            wide = self._dense(f"widened_{level}", states)
+            wide = 0.5 * wide * (1 + ops.erf(wide * math.sqrt(0.5)))
+            states = self._added(f"narrowed_{level}", wide, states, training)
+        return ops.tanh(self._dense("pooler", ops.take(states, rows[:, 0], axis=0)))
+
+    def _marked(self, embedded: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        """The posts between their marks, with positions, no wider than the longest of them."""
+        lengths = ops.sum(ops.cast(present, "int32"), axis=1, keepdims=True)
+        steps = ops.arange(ops.max(lengths) + 2, dtype="int32")
+        places = steps[None, :, None]
+        shifted = ops.take(ops.pad(embedded, [(0, 0), (1, 1), (0, 0)]), steps, axis=1)
+        marked = ops.where(places == lengths[..., None] + 1, self.end, shifted)
+        marked = ops.where(places == 0, self.start, marked)
+        return marked + ops.take(self.positions, steps, axis=0), steps[None, :] < lengths + 2
+
+    def _attend(
+        self, level: int, states: Tensor, rows: Tensor, unheeded: Tensor, training: bool
+    ) -> Tensor:
+        size = self.hidden_dim // self.num_heads
+
+        def by_head(part: str) -> Tensor:
+            heads = ops.reshape(self._dense(f"{part}_{level}", states), (-1, self.num_heads, size))
+            return ops.transpose(ops.take(heads, rows, axis=0), (0, 2, 1, 3))
+
+        scores = ops.matmul(by_head("query"), ops.transpose(by_head("key"), (0, 1, 3, 2)))
+        shares = self.drop(ops.softmax(scores / math.sqrt(size) + unheeded), training=training)
+        return ops.transpose(ops.matmul(shares, by_head("value")), (0, 2, 1, 3))
+
+    def _packed(self, padded: Tensor, kept: Tensor) -> Tensor:
+        return ops.take(ops.reshape(padded, (-1, self.hidden_dim)), kept, axis=0)
+
+    def _added(self, part: str, inputs: Tensor, states: Tensor, training: bool) -> Tensor:
+        """A dense layer's output joins the residual stream, which is then normalised."""
+        change = self.drop(self._dense(part, inputs), training=training)
+        return self._norm(part.replace("_", "_norm_"), states + change)
+
+    def _dense(self, part: str, inputs: Tensor) -> Tensor:
+        return ops.matmul(inputs, self.kernels[part]) + self.biases[part]
+
+    def _norm(self, part: str, inputs: Tensor) -> Tensor:
+        centred = inputs - ops.mean(inputs, axis=-1, keepdims=True)
+        scale = ops.rsqrt(ops.mean(ops.square(centred), axis=-1, keepdims=True) + self.epsilon)
+        return centred * scale * self.kernels[part] + self.biases[part]
+
+    def compute_output_shape(self, input_shape: Any) -> tuple[int | None, int]:
+        return (input_shape[0][0], input_shape[0][-1])
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("num_layers", "num_heads", "intermediate_dim", "max_length", "epsilon")
+        settings = {name: getattr(self, name) for name in names}
+        return {**super().get_config(), **settings, "dropout": self.drop.rate}

@@ -1,0 +1,38 @@
+"""The settings of the classical models. BiCapsHate's paper gives none, so all are ours."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from hatezoo.errors import HatezooError
+from hatezoo.recipe import Config
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassicalConfig(Config):
+    """A `learner` over TF-IDF. It has no use for epochs, batches or an optimiser."""
+
+    learner: Literal["logistic", "naive-bayes", "tree", "forest"] = "logistic"
+    reads: Literal["ngrams", "words"] = "ngrams"
+    """Word 1-2-grams and character 2-5-grams of the raw post, or BiCapsHate's cleaned words."""
+    min_count: int = 1
+    """A term that fewer training posts have is dropped."""
+    max_length: int = 100
+    """A longer post is scored in windows of this many words. Training reads it whole."""
+    regularisation: float = 1.0
+    """The inverse of logistic regression's C, or naive Bayes's smoothing."""
+    trees: int = 100
+    """In a forest."""
+
+    # Training decides these.
+    num_terms: int = 1
+    num_nodes: int = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.regularisation == 0:
+            raise HatezooError("regularisation must be above 0.")
+
+    @property
+    def num_trees(self) -> int:
+        """How many trees vote: none in a linear model."""
+        return {"tree": 1, "forest": self.trees}.get(self.learner, 0)

@@ -1,0 +1,27 @@
+"""The classical models' entries in the zoo."""
+
+from typing import Any
+
+from hatezoo.baselines.classical.config import ClassicalConfig
+from hatezoo.baselines.classical.featurizer import TfidfFeaturizer
+from hatezoo.baselines.classical.solver import solve
+from hatezoo.recipe import Recipe
+
+
+def _recipe(name: str, summary: str, **settings: Any) -> Recipe:
+    return Recipe(
+        name=name,
+        summary=summary,
+        config=ClassicalConfig.of(settings),
+        featurizer=TfidfFeaturizer,
+        model_module="hatezoo.baselines.classical.model",
+        solve=solve,
+    )
+
+
+RECIPES = [
+    _recipe("tfidf", "The TF-IDF floor: logistic regression on word and character n-grams"),
+    _recipe("naive-bayes", "Naive Bayes on words", learner="naive-bayes", reads="words"),
+    _recipe("decision-tree", "A decision tree on words", learner="tree", reads="words"),
+    _recipe("random-forest", "A random forest on words", learner="forest", reads="words"),
+]

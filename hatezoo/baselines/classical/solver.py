@@ -1,0 +1,86 @@
+"""Fitting with scikit-learn, and keeping only the arrays that it learnt, so nothing is pickled."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from hatezoo.baselines.classical.config import ClassicalConfig
+from hatezoo.baselines.classical.featurizer import TfidfFeaturizer
+from hatezoo.errors import HatezooError
+from hatezoo.recipe import Fitted
+
+Tables = dict[str, np.ndarray]
+
+
+def solve(
+    fitted: Fitted, texts: Sequence[str], targets: np.ndarray, weights: np.ndarray, seed: int
+) -> Fitted:
+    """`fitted`, with the weights of its network's one layer."""
+    config = cast(ClassicalConfig, fitted.config)
+    if np.bincount(targets, weights, config.num_classes).min() <= 0:
+        raise HatezooError("This model needs training posts of every class, with weights above 0.")
+    matrix = term_matrix(cast(TfidfFeaturizer, fitted.featurizer), texts)
+    learner = new_learner(config, seed).fit(matrix, targets, sample_weight=weights)
+    if not config.num_trees:
+        return replace(fitted, tables=_linear_tables(learner))
+    tables = _tree_tables([one.tree_ for one in getattr(learner, "estimators_", [learner])])
+    config = config.updated({"num_nodes": len(tables["terms"])})
+    return replace(fitted, config=config, tables=tables)
+
+
+def term_matrix(featurizer: TfidfFeaturizer, texts: Sequence[str]) -> Any:
+    """A sparse row for each post. A term's column is its id less one."""
+    from scipy.sparse import csr_matrix
+
+    terms, values = zip(*(featurizer.vector(featurizer.clean(text)) for text in texts), strict=True)
+    starts = np.cumsum([0, *map(len, terms)])
+    parts = np.concatenate(values), np.concatenate(terms) - 1, starts
+    return csr_matrix(parts, shape=(len(texts), featurizer.num_terms))
+
+
+def new_learner(config: ClassicalConfig, seed: int) -> Any:
+    """The estimator that `config` describes; otherwise it has scikit-learn's defaults."""
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.naive_bayes import MultinomialNB
+    from sklearn.tree import DecisionTreeClassifier
+
+    return {
+        "logistic": LogisticRegression(C=1 / config.regularisation, max_iter=1000),
+        "naive-bayes": MultinomialNB(alpha=config.regularisation),
+        "tree": DecisionTreeClassifier(random_state=seed),
+        "forest": RandomForestClassifier(config.trees, random_state=seed),
+    }[config.learner]
+
+
+def _linear_tables(learner: Any) -> Tables:
+    if hasattr(learner, "feature_log_prob_"):
+        # A softmax ignores what all classes share, and float32 is finer without it.
+        kernel = learner.feature_log_prob_ - learner.feature_log_prob_.mean(axis=0)
+        bias = learner.class_log_prior_
+    else:
+        kernel, bias = learner.coef_, learner.intercept_
+    if len(kernel) == 1:  # A sigmoid is a softmax whose first logit is zero.
+        kernel, bias = np.vstack([np.zeros_like(kernel), kernel]), np.append(0, bias)
+    return {"kernel": np.pad(kernel.T, [(1, 0), (0, 0)]), "bias": bias}
+
+
+def _tree_tables(trees: Sequence[Any]) -> Tables:
+    """Every tree's nodes, end to end, in the form that `Forest` describes."""
+    roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+    children = []
+    for root, tree in zip(roots, trees, strict=True):
+        pairs = np.stack([tree.children_left, tree.children_right], axis=1)
+        children.append(root + np.where(pairs < 0, np.arange(len(pairs))[:, None], pairs))
+    thresholds = np.concatenate([tree.threshold for tree in trees])
+    rounded = thresholds.astype(np.float32)
+    return {
+        "roots": roots,
+        "terms": np.concatenate([np.maximum(tree.feature + 1, 0) for tree in trees]),
+        # Rounded down, a threshold has the same float32 values on each side as before.
+        "thresholds": np.where(rounded > thresholds, np.nextafter(rounded, -np.inf), rounded),
+        "children": np.concatenate(children).ravel(),
+        "shares": np.concatenate([tree.value[:, 0] for tree in trees]),
+    }

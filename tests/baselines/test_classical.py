@@ -1,0 +1,87 @@
+"""The classical models against scikit-learn's own pipelines."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.class_weight import compute_sample_weight
+
+from hatezoo import HateClassifier, HatezooError, load
+from hatezoo.baselines.classical.featurizer import character_ngrams, word_ngrams
+from hatezoo.baselines.floor import floor_probabilities
+from hatezoo.bicaps.cleaning import cleaning_pipeline
+from hatezoo.data import load_corpus
+from hatezoo.zoo.registry import RECIPES
+from hatezoo.zoo.runtimes import KerasNetwork
+from hatezoo.zoo.training import assemble
+
+SAMPLE = load_corpus("sample")
+TRAINING, UNSEEN = SAMPLE.texts[::2], [*SAMPLE.texts[1:120:2], "", "zzzz"]
+CLASSES = np.unique(SAMPLE.labels[::2], return_inverse=True)[1]
+
+
+def probabilities(name, targets, weights=None, **settings):
+    recipe = RECIPES[name]
+    config = recipe.config.updated({"num_classes": targets.max() + 1, **settings})
+    fitted, model = assemble(recipe, config, TRAINING, 7, targets, weights)
+    return KerasNetwork(model)(fitted.featurizer.transform(UNSEEN))
+
+
+@pytest.mark.parametrize("targets", [CLASSES, (CLASSES == 0).astype(int)], ids=["three", "two"])
+def test_tfidf_is_the_floor(targets):
+    expected = floor_probabilities(TRAINING, targets, UNSEEN, targets.max() + 1)
+    found = probabilities("tfidf", targets, compute_sample_weight("balanced", targets))
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "learner"),
+    [
+        ("naive-bayes", MultinomialNB()),
+        ("decision-tree", DecisionTreeClassifier(random_state=7)),
+        ("random-forest", RandomForestClassifier(9, random_state=7)),
+    ],
+)
+def test_a_model_on_words_matches_its_pipeline(name, learner):
+    clean = cleaning_pipeline()
+    words = TfidfVectorizer(analyzer=lambda text: clean(text).split(), sublinear_tf=True)
+    weights = 1.0 + CLASSES
+    learner.fit(words.fit_transform(TRAINING), CLASSES, sample_weight=weights)
+    expected = learner.predict_proba(words.transform(UNSEEN))
+    np.testing.assert_allclose(probabilities(name, CLASSES, weights, trees=9), expected, atol=1e-5)
+
+
+@given(st.text(st.characters() | st.sampled_from(" ab_'\n"), max_size=20))
+def test_the_terms_are_scikit_learns(text):
+    def analysed(**options):
+        return sorted(TfidfVectorizer(lowercase=False, **options).build_analyzer()(text))
+
+    assert sorted(word_ngrams(text)) == analysed(ngram_range=(1, 2))
+    assert sorted(character_ngrams(text)) == analysed(analyzer="char_wb", ngram_range=(2, 5))
+
+
+def test_a_forest_trains_saves_and_explains_by_occlusion_only(tmp_path):
+    pairs = [
+        (noun, word) for noun in ("cook", "cat", "pilot") for word in ("vile", "kind", "brave")
+    ]
+    texts = [f"that {noun} is {word}" for noun, word in pairs] * 3
+    labels = ["abuse" if "vile" in text else "ok" for text in texts]
+    HateClassifier("random-forest", validation_fraction=0).fit(texts, labels).save(tmp_path / "m")
+    loaded = load(tmp_path / "m")
+    assert loaded.predict(["a vile cook", "a kind cook"]).tolist() == ["abuse", "ok"]
+    assert np.argmax([word.weight for word in loaded.explain("a vile cook").words]) == 1
+    with pytest.raises(HatezooError, match="Use occlusion"):
+        loaded.explain("a vile cook", method="gradient")
+
+
+def test_what_cannot_be_fitted_is_refused():
+    with pytest.raises(HatezooError, match="No terms are left"):
+        probabilities("naive-bayes", CLASSES, min_count=1000)
+    with pytest.raises(HatezooError, match="every class"):
+        probabilities("naive-bayes", CLASSES, (CLASSES > 0).astype(float))
+    with pytest.raises(HatezooError, match="above 0"):
+        probabilities("tfidf", CLASSES, regularisation=0)
