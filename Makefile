@@ -11,11 +11,12 @@ export HATEZOO_CACHE ?= $(CURDIR)/datasets/raw
 OPTIONS = $(if $(filter-out 0,$(QUICK)),--quick) $(if $(VECTORS),--vectors "$(VECTORS)") \
 	$(if $(OUT),--out "$(OUT)") $(ARGS)
 
-.PHONY: help install reproduce-bicapshate reproduce-deephate reproduce-kapil test lint notebooks \
-	install-check benchmark docs
+.PHONY: help install reproduce-bicapshate reproduce-bicapshate-compared \
+	reproduce-bicapshate-ablations reproduce-bicapshate-sweeps reproduce-deephate reproduce-kapil \
+	test lint notebooks install-check benchmark docs
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-22s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-31s %s\n", $$1, $$2}' Makefile
 
 install: $(READY) ## Build .venv, which holds the hatezoo command
 
@@ -27,6 +28,15 @@ $(READY): requirements.txt setup.cfg
 
 reproduce-bicapshate: $(READY) ## Rebuild BiCapsHate's rows of Tables IV to VII
 	$(BIN)/hatezoo reproduce bicapshate $(OPTIONS)
+
+reproduce-bicapshate-compared: $(READY) ## Add every compared system: Tables IV to VII in full
+	$(BIN)/hatezoo reproduce bicapshate --models compared $(OPTIONS)
+
+reproduce-bicapshate-ablations: $(READY) ## Rebuild Table VIII, with three seeds
+	$(BIN)/hatezoo reproduce bicapshate --models ablations $(OPTIONS)
+
+reproduce-bicapshate-sweeps: $(READY) ## Rebuild Figures 3 to 8
+	$(BIN)/hatezoo reproduce bicapshate --models sweeps $(OPTIONS)
 
 reproduce-deephate: $(READY) ## Rebuild DeepHate's Tables 1 to 9 and Figures 2 to 5
 	$(BIN)/hatezoo reproduce deephate $(OPTIONS)

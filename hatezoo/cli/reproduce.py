@@ -15,7 +15,7 @@ def reproduce(
         list[str] | None, typer.Option(metavar="A,B", help="Only these corpora.")
     ] = None,
     models: Annotated[
-        list[str] | None, typer.Option(metavar="A,B", help="Only these models.")
+        list[str] | None, typer.Option(metavar="A,B", help="These models, or groups of them.")
     ] = None,
     vectors: Annotated[
         str,

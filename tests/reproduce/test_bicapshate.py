@@ -140,7 +140,7 @@ def test_a_key_follows_settings_and_content_but_not_paths(corpora, tmp_path):
         ({"strict": True, "quick": True, "settings": {"use_features": False}}, "glove-twitter"),
         ({"datasets": ("DS-9",)}, "Unknown dataset"),
         ({"datasets": ("DS-1", "sample")}, "alone"),
-        ({"models": ("bert",)}, "Unknown model"),
+        ({"models": ("bart",)}, "Unknown model"),
         ({"settings": {"epoch": 2}}, "Did you mean 'epochs'"),
         ({"settings": {"num_classes": 3}}, "num_classes"),
         ({"settings": {"embedding_dim": 50}}, "embedding_dim cannot be set"),

@@ -1,18 +1,18 @@
-"""One row: train BiCapsHate and the floor on one split, and measure both."""
+"""One row: train a system on one split, and measure it. BiCapsHate's row also holds the floor."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hatezoo.baselines.floor import floor_probabilities
-from hatezoo.bicaps.config import BiCapsConfig
-from hatezoo.bicaps.recipe import RECIPE
 from hatezoo.data.corpora import load_corpus
 from hatezoo.evaluation.metrics import Metrics, classification_metrics
-from hatezoo.recipe import Inputs
+from hatezoo.recipe import Config
 from hatezoo.reproduce.bicapshate.protocol import Dataset, split_corpus
+from hatezoo.reproduce.bicapshate.systems import BICAPS, System
 from hatezoo.reproduce.jobs import Advance, Outcome, Row
+from hatezoo.zoo.runtimes import KerasNetwork
 from hatezoo.zoo.training import assemble, class_probabilities
 
 if TYPE_CHECKING:
@@ -21,13 +21,14 @@ if TYPE_CHECKING:
 REVISION = 1
 """Part of every job's key. Raise it when a change to the code changes the numbers."""
 
-# Accuracy does not depend on the batches, and large ones are quicker.
-_SCORING_BATCH = 512
-_CURVES = ("loss", "accuracy", "precision", "recall", "f1", "val_loss", "val_accuracy")
+# Accuracy does not depend on the batches, so several training batches are scored at once.
+_SCORING_BATCHES = 4
+_TRAINING_SCORES = ("precision", "recall", "f1", "accuracy")
+_CURVES = ("loss", *_TRAINING_SCORES, "val_loss", "val_accuracy")
 
 
 def run_experiment(
-    dataset: Dataset, task: str, config: BiCapsConfig, seed: int, advance: Advance
+    dataset: Dataset, task: str, system: System, config: Config, seed: int, advance: Advance
 ) -> Outcome:
     """The test posts are watched after each epoch, as in the paper, but they choose nothing."""
     corpus, classes = load_corpus(dataset.corpus), dataset.classes(task)
@@ -37,31 +38,42 @@ def run_experiment(
     train_cleaned, test_cleaned = ([split.cleaned[row] for row in rows] for rows in sides)
     train_labels, test_labels = (np.array([split.labels[row] for row in rows]) for rows in sides)
 
-    def floor(train: Sequence[str], test: Sequence[str]) -> Metrics:
+    def floor(prefix: str, train: Sequence[str], test: Sequence[str]) -> Row:
         probabilities = floor_probabilities(train, train_labels, test, len(classes))
-        return classification_metrics(test_labels, probabilities, classes)
+        return _columns(prefix, classification_metrics(test_labels, probabilities, classes))
 
-    raw_floor, cleaned_floor = floor(train_texts, test_texts), floor(train_cleaned, test_cleaned)
+    floors = {}
+    if system == BICAPS:
+        floors = floor("floor", train_texts, test_texts)
+        floors |= floor("floor_cleaned", train_cleaned, test_cleaned)
 
-    fitted, model = assemble(RECIPE, config, train_texts, seed)
-    train = fitted.featurizer.transform(train_texts), train_labels
-    test = fitted.featurizer.transform(test_texts), test_labels
-    curves = _train(model, config, train, test, advance)
-    probabilities = class_probabilities(model.predict(test[0], _SCORING_BATCH, verbose=0))
-    held_out = classification_metrics(test_labels, probabilities, classes)
+    # The floor has class weights wherever it appears. The paper's systems have none.
+    balancing = len(train_labels) / (len(classes) * np.bincount(train_labels)[train_labels])
+    weights = balancing if system.model == "tfidf" else None
+    fitted, model = assemble(system.recipe, config, train_texts, seed, train_labels, weights)
+    arrange = KerasNetwork(model).arrange
+    train = arrange(fitted.featurizer.transform(train_texts)), train_labels
+    test = arrange(fitted.featurizer.transform(test_texts)), test_labels
 
-    scores = {
-        **split.counts,
-        "vector_coverage": fitted.resources["vectors"]["coverage"],
-        **{
-            f"train_mean_{name}": np.mean(curves[name])
-            for name in ("precision", "recall", "f1", "accuracy")
-        },
-        "validation_mean_accuracy": np.mean(curves["val_accuracy"]),
-        **_columns("heldout", held_out),
-        **_columns("floor", raw_floor),
-        **_columns("floor_cleaned", cleaned_floor),
-    }
+    def measure(inputs: Any, labels: np.ndarray) -> tuple[np.ndarray, Metrics]:
+        outputs = model.predict(inputs, _SCORING_BATCHES * config.batch_size, verbose=0)
+        probabilities = class_probabilities(outputs)
+        return probabilities, classification_metrics(labels, probabilities, classes)
+
+    curves = {} if system.recipe.solve else _train(model, config, train, test, advance)
+    probabilities, held_out = measure(*test)
+    course: Row
+    if curves:
+        course = {f"train_mean_{name}": np.mean(curves[name]) for name in _TRAINING_SCORES}
+        course["validation_mean_accuracy"] = np.mean(curves["val_accuracy"])
+    else:  # A model without epochs has only its final fit to show.
+        course = _columns("train_mean", measure(*train)[1])
+        del course["train_mean_weighted_f1"]
+        course["validation_mean_accuracy"] = held_out.accuracy
+
+    vectors = fitted.resources.get("vectors")
+    coverage = {"vector_coverage": vectors["coverage"]} if vectors else {}
+    scores = {**split.counts, **coverage, **course, **_columns("heldout", held_out), **floors}
     details = {"classes": classes, "confusion": held_out.confusion, "curves": curves}
     arrays = {"rows": split.test, "labels": test_labels, "probabilities": probabilities}
     return Outcome(scores, details, arrays)
@@ -69,9 +81,9 @@ def run_experiment(
 
 def _train(
     model: "keras.Model",
-    config: BiCapsConfig,
-    train: tuple[Inputs, np.ndarray],
-    test: tuple[Inputs, np.ndarray],
+    config: Config,
+    train: tuple[Any, np.ndarray],
+    test: tuple[Any, np.ndarray],
     advance: Advance,
 ) -> dict[str, list[float]]:
     import keras
@@ -87,7 +99,7 @@ def _train(
         batch_size=config.batch_size,
         epochs=config.epochs,
         validation_data=test,
-        validation_batch_size=_SCORING_BATCH,
+        validation_batch_size=_SCORING_BATCHES * config.batch_size,
         callbacks=[reporter],
         verbose=0,
     ).history

@@ -1,29 +1,37 @@
 """From a request to the rows that it needs."""
 
-import warnings
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import PureWindowsPath
 from typing import Any
 
+from hatezoo.baselines.bert.checkpoint import CHECKPOINTS
 from hatezoo.bicaps.config import BiCapsConfig
-from hatezoo.bicaps.featurizer import PAPER_VECTORS
 from hatezoo.console import note
 from hatezoo.data.corpora import CORPORA, Corpus, load_corpus
-from hatezoo.data.lexicons import load_affect_lexicon, load_hate_lexicon
-from hatezoo.errors import HatezooError, StandInWarning, unknown_choice
+from hatezoo.errors import HatezooError, unknown_choice
+from hatezoo.recipe import Config
 from hatezoo.reproduce.bicapshate import protocol
 from hatezoo.reproduce.bicapshate.experiment import REVISION, run_experiment
 from hatezoo.reproduce.bicapshate.protocol import BALANCED, DATASETS, SAMPLE, Dataset
-from hatezoo.reproduce.bicapshate.published import quoted
-from hatezoo.reproduce.jobs import Entry, Job, NotRun, Request, Row
-from hatezoo.reproduce.provenance import (
-    available_corpora,
-    corpus_digest,
-    how_to_supply,
-    labelled,
-    settle_vectors,
+from hatezoo.reproduce.bicapshate.published import quoted, quoted_system
+from hatezoo.reproduce.bicapshate.resources import (
+    LEXICONS,
+    Resources,
+    checkpoint_digest,
+    settle_resources,
 )
+from hatezoo.reproduce.bicapshate.systems import (
+    BICAPS,
+    CLASSICAL,
+    NEURAL,
+    TRANSFORMERS,
+    System,
+    chosen_systems,
+)
+from hatezoo.reproduce.jobs import Entry, Job, NotRun, Request, Row
+from hatezoo.reproduce.provenance import available_corpora, corpus_digest, how_to_supply
 from hatezoo.reproduce.requests import DEMONSTRATION_NOTICE, refuse_settings
 
 FULL, QUICK, DEMONSTRATION = "full", "quick", "demonstration"
@@ -34,32 +42,21 @@ _NOT_SETTABLE = {
     "num_classes": "Each task decides it",
     "embedding_dim": "The vectors decide it",
     "num_features": "There are always 26; use_features=false leaves them out",
+    **dict.fromkeys(["network", "learner", "reads"], "Choose with --models"),
 }
-_LEXICONS = {
-    "hate_lexicon": (load_hate_lexicon, "Hatebase"),
-    "affect_lexicon": (load_affect_lexicon, "ANEW"),
+# Time for a word of a post, relative to BiCapsHate's.
+_COSTS = {
+    **dict.fromkeys(CLASSICAL, 0.05),
+    **dict.fromkeys(NEURAL, 0.5),
+    **dict.fromkeys(TRANSFORMERS, 10),
 }
-
-
-@dataclass(frozen=True)
-class _Resources:
-    """The vectors and lexicons of a whole run, chosen once."""
-
-    settings: dict[str, str]
-    """Config values that select them. They may be paths."""
-    digests: dict[str, str]
-    """What takes those values' place in a job's key."""
-    vectors: str
-    lexicons: str
 
 
 def plan(request: Request) -> list[Job | NotRun]:
     """Every task of every requested corpus, the smallest first. A quick run takes one task."""
-    for model in request.models:
-        if model.lower() not in ("bicaps", "bicapshate"):
-            raise unknown_choice("model", model, ["bicaps"])
-    changes = _changes(request)
-    config = BiCapsConfig.of(changes)
+    systems = chosen_systems(request.models)
+    changes = _changes(request, systems)
+    config = BiCapsConfig.of(_known_to(BICAPS, changes))
     datasets = _datasets(request)
     corpora = available_corpora((one.corpus for one in datasets), strict=request.strict)
     nothing_is_here = not corpora and not any(CORPORA[one.corpus].is_here() for one in DATASETS)
@@ -69,29 +66,41 @@ def plan(request: Request) -> list[Job | NotRun]:
     if SAMPLE in datasets:
         note(DEMONSTRATION_NOTICE)
     kind = DEMONSTRATION if SAMPLE in datasets else QUICK if request.quick else FULL
-    resources = _resources(config, request.strict)
+    resources = settle_resources(config, request.strict)
     columns = _columns(config, changes, resources, kind, request.seed)
+    run = _Run(request, changes, resources)
 
-    missing: list[NotRun] = []
-    jobs: list[Job] = []
+    entries: list[Job | NotRun] = []
     for dataset, tasks in datasets.items():
         for task in tasks:
             known = {"dataset": dataset.name, "corpus": dataset.corpus, "task": task, **columns}
-            known.update({} if kind == DEMONSTRATION else quoted(dataset.name, task))
             place = Entry(name=f"{dataset.name} {task}", setup=_setup(columns), columns=known)
             if corpus := corpora.get(dataset.corpus):
-                jobs.append(_job(place, dataset, task, corpus, changes, resources, request.seed))
+                entries += [run.entry(place, system, dataset, corpus) for system in systems]
             else:
-                missing.append(NotRun(**vars(place), reason=how_to_supply(dataset.corpus)))
-    return [*missing, *sorted(jobs, key=lambda job: job.cost)]
+                known |= {} if kind == DEMONSTRATION else quoted(dataset.name, task)
+                entries.append(NotRun(**vars(place), reason=how_to_supply(dataset.corpus)))
+    return sorted(entries, key=lambda entry: entry.cost if isinstance(entry, Job) else 0)
 
 
-def _changes(request: Request) -> dict[str, Any]:
-    refuse_settings(request, _NOT_SETTABLE)
+def _changes(request: Request, systems: list[System]) -> dict[str, Any]:
+    """The user's settings. Each goes to those of the systems that have it."""
+    varied = {name: "The chosen models vary it" for system in systems for name in system.changes}
+    refuse_settings(request, _NOT_SETTABLE | varied)
+    known = {name: None for one in (BICAPS, *systems) for name in one.recipe.config.to_dict()}
+    for name in request.settings.keys() - known:
+        raise unknown_choice("setting", name, known)
+    if "checkpoint" in request.settings and sum(one in TRANSFORMERS for one in systems) > 1:
+        raise HatezooError("A checkpoint is for one transformer. Name that one with --models.")
     epochs = {"epochs": QUICK_EPOCHS} if request.quick else {}
     changes = {"vectors": request.vectors, **epochs, **request.settings}
     # `--set hate_lexicon=none` arrives as None.
-    return changes | {role: "none" for role in _LEXICONS if changes.get(role, "") is None}
+    return changes | {role: "none" for role in LEXICONS if changes.get(role, "") is None}
+
+
+def _known_to(system: System, settings: dict[str, Any]) -> dict[str, Any]:
+    names = system.recipe.config.to_dict()
+    return {name: value for name, value in settings.items() if name in names}
 
 
 def _usual_tasks(dataset: Dataset, request: Request) -> list[str]:
@@ -119,36 +128,14 @@ def _datasets(request: Request) -> dict[Dataset, list[str]]:
     return chosen
 
 
-def _resources(config: BiCapsConfig, strict: bool) -> _Resources:
-    settings, digests, names = {}, {}, []
-    for role, (load, original) in _LEXICONS.items() if config.use_features else ():
-        requested = getattr(config, role)
-        lexicon = load(requested)
-        if lexicon.stand_in and strict:
-            raise HatezooError(
-                f"{lexicon.name} is a stand-in for {original}. "
-                f"Name your own copy with --set {role}=PATH, or drop --strict."
-            )
-        names.append(labelled(lexicon.name, original if lexicon.stand_in else None))
-        if lexicon.stand_in and lexicon.entries and requested == "auto":  # An empty one has warned.
-            message = f"Using {names[-1]}. Name your own copy with --set {role}=PATH."
-            warnings.warn(message, StandInWarning, stacklevel=2)
-        settings[role] = lexicon.name if requested == "auto" else requested
-        digests[role] = lexicon.digest
-    source, settings["vectors"] = settle_vectors(
-        config.vectors, default=PAPER_VECTORS, strict=strict
-    )
-    digests = {**dict.fromkeys(_LEXICONS, "unused"), **digests, "vectors": source.fingerprint}
-    vectors = labelled(source.name, source.stands_in_for)
-    return _Resources(settings, digests, vectors, ", ".join(names) or "none")
-
-
 def _columns(
-    config: BiCapsConfig, changes: dict[str, Any], resources: _Resources, kind: str, seed: int
+    config: BiCapsConfig, changes: dict[str, Any], resources: Resources, kind: str, seed: int
 ) -> Row:
     """What all the rows of a run have in common."""
     usual, actual = BiCapsConfig().to_dict(), config.to_dict()
     usual["max_length"] = None  # It depends on the corpus, so any value is a change.
+    for name in changes.keys() - usual:  # Another system's. It may be a path.
+        usual[name], actual[name] = None, PureWindowsPath(str(changes[name])).name
     others = sorted(changes.keys() - resources.digests.keys() - {"variant"})
     return {
         "model": "bicaps",
@@ -174,33 +161,63 @@ def _setup(columns: Row) -> str:
     return "; ".join(filter(None, parts))
 
 
-def _job(
-    place: Entry,
-    dataset: Dataset,
-    task: str,
-    corpus: Corpus,
-    changes: dict[str, Any],
-    resources: _Resources,
-    seed: int,
-) -> Job:
-    classes = dataset.classes(task)
-    sizes = {"max_length": dataset.max_length, "num_classes": len(classes)}
-    config = BiCapsConfig.of({**sizes, **changes, **resources.settings})
-    settings = {
-        "config": {**config.to_dict(), **resources.digests},
-        "corpus": corpus_digest(corpus),
-        "classes": classes,
-        "protocol": {
-            "task": task,
-            "fewest_words": protocol.FEWEST_WORDS,
-            "test_share": protocol.TEST_SHARE,
-            "split_seed": protocol.SPLIT_SEED,
-        },
-        "seed": seed,
-        "revision": REVISION,
-    }
-    counts = Counter(corpus.labels)
-    per_class = [counts[name] for name in classes]
-    posts = min(per_class) * len(classes) if task == BALANCED else sum(per_class)
-    work = partial(run_experiment, dataset, task, config, seed)
-    return Job(**vars(place), settings=settings, work=work, cost=posts * config.max_length)
+@dataclass
+class _Run:
+    """Makes the entries of one request."""
+
+    request: Request
+    changes: dict[str, Any]
+    resources: Resources
+    _checkpoints: dict[str, str | None] = field(default_factory=dict)
+
+    def entry(self, place: Entry, system: System, dataset: Dataset, corpus: Corpus) -> Job | NotRun:
+        """The row of `system`, beside the `place` of BiCapsHate's own."""
+        task, seed = place.columns["task"], (self.request.seed + system.repeat) % 2**32
+        classes, config = dataset.classes(task), self._config(system, dataset, task)
+        name, columns = place.name, place.columns | quoted_system(dataset.name, task, system.name)
+        if system != BICAPS:
+            name += f": {system.name}" + f", seed {seed}" * bool(system.repeat)
+            epochs = 0 if system.recipe.solve else config.epochs
+            columns |= {"system": system.name, "model": system.model}
+            columns |= {"seed": seed, "epochs": epochs}
+        place = Entry(name=name, setup=place.setup, columns=columns)
+
+        digests = _known_to(system, self.resources.digests)
+        if checkpoint := getattr(config, "checkpoint", None):
+            if checkpoint not in self._checkpoints:
+                self._checkpoints[checkpoint] = checkpoint_digest(checkpoint, self.request.strict)
+            digests["checkpoint"] = self._checkpoints[checkpoint]
+            if digests["checkpoint"] is None:
+                reason = (
+                    f"{CHECKPOINTS[checkpoint]} could not be downloaded as safetensors. Run again "
+                    f"with a network, or with --models {system.name} --set checkpoint=FOLDER."
+                )
+                return NotRun(**vars(place), reason=reason)
+        settings = {
+            "config": {**config.to_dict(), **digests},
+            "corpus": corpus_digest(corpus),
+            "classes": classes,
+            "protocol": {
+                "task": task,
+                "fewest_words": protocol.FEWEST_WORDS,
+                "test_share": protocol.TEST_SHARE,
+                "split_seed": protocol.SPLIT_SEED,
+            },
+            "seed": seed,
+            "revision": REVISION,
+        }
+        counts = Counter(corpus.labels)
+        per_class = [counts[name] for name in classes]
+        posts = min(per_class) * len(classes) if task == BALANCED else sum(per_class)
+        work = partial(run_experiment, dataset, task, system, config, seed)
+        cost = posts * dataset.max_length * _COSTS.get(system, 1)
+        return Job(**vars(place), settings=settings, work=work, cost=cost)
+
+    def _config(self, system: System, dataset: Dataset, task: str) -> Config:
+        settings = {"num_classes": len(dataset.classes(task)), **self.changes}
+        if system not in TRANSFORMERS:  # Theirs counts word pieces, stop words included.
+            settings.setdefault("max_length", dataset.max_length)
+        elif self.request.quick:
+            settings["epochs"] = self.request.settings.get("epochs", 1)
+        settings = _known_to(system, settings | self.resources.settings)
+        return system.recipe.config.updated({**settings, **system.changes})

@@ -1,10 +1,13 @@
-"""Learning curves and confusion matrices, a panel for each row."""
+"""Learning curves and confusion matrices, a panel for each row, and the sweeps."""
 
+import math
 from collections.abc import Iterator, Sequence
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 from hatezoo.evaluation.plots import draw_confusion
+from hatezoo.reproduce.bicapshate.study import Study
+from hatezoo.reproduce.bicapshate.systems import SWEEPS
 from hatezoo.reproduce.jobs import Row
 
 if TYPE_CHECKING:
@@ -15,6 +18,7 @@ Result = tuple[Row, dict[str, Any]]
 """A row and its details."""
 
 _MOST_COLUMNS = 4
+_SWEPT = {"heldout_f1": ("held-out", "-", None), "train_mean_f1": ("training", ":", "white")}
 
 
 def learning_curves(results: Sequence[Result]) -> "Figure":
@@ -44,6 +48,35 @@ def confusion_matrices(results: Sequence[Result]) -> "Figure":
     figure = _figure(results)
     for ax, _, details in _panels(figure, results):
         draw_confusion(ax, details["confusion"], details["classes"])
+    return figure
+
+
+def sweeps(study: Study, setup: str) -> "Figure":
+    """Figures 3 to 8, on one scale, with a colour for each data."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, 6.4), layout="constrained")
+    figure.suptitle(fill(setup, 140), fontsize="small", parse_math=False)
+    for sweep, ax in zip(SWEEPS, figure.subplots(2, 3, sharey=True).flat, strict=True):
+        values = list(map(str, sweep.values))
+        is_ordered = isinstance(sweep.values[0], int)
+        for colour, data in enumerate(study.swept_data()):
+            rows = [study.row(data, sweep.system(value)) for value in sweep.values]
+            for column, (name, line, face) in _SWEPT.items():
+                ax.plot(
+                    values,
+                    [row.get(column, math.nan) for row in rows],
+                    "o" + line * is_ordered,
+                    color=f"C{colour}",
+                    markerfacecolor=face,
+                    label=f"{data}, {name}",
+                )
+        ax.set_title(f"Figure {sweep.figure}", fontsize="medium")
+        ax.set(xlabel=sweep.title, xlim=(-0.4, len(values) - 0.6))
+        ax.grid(axis="y", alpha=0.3)
+    figure.supylabel("F", fontsize="medium")
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False)
     return figure
 
 

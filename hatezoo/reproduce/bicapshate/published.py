@@ -1,5 +1,9 @@
 """Figures quoted from Kamal, Anwar, Sejwal and Fazil (2023). None of these was measured here."""
 
+import csv
+from functools import cache
+from importlib.resources import files
+
 SCORE_COLUMNS = ("precision", "recall", "f1", "train_accuracy", "validation_accuracy")
 
 SCORES = {
@@ -41,3 +45,18 @@ def quoted(dataset: str, task: str) -> dict[str, float]:
     if task != "multi-class":
         figures.update(zip(COUNT_COLUMNS, COUNTS[dataset], strict=True))
     return {f"paper_{name}": value for name, value in figures.items()}
+
+
+def quoted_system(dataset: str, task: str, system: str) -> dict[str, float]:
+    """The same for a compared system (Tables IV to VII) or an ablation (Table VIII)."""
+    if system == "bicaps":
+        return quoted(dataset, task)
+    figures = _systems().get((dataset, task, system), {})
+    return {f"paper_{name}": float(value) for name, value in figures.items() if value}
+
+
+@cache
+def _systems() -> dict[tuple[str, str, str], dict[str, str]]:
+    lines = files(__package__).joinpath("published.csv").read_text("utf-8").splitlines()
+    rows = csv.DictReader(lines)
+    return {(row.pop("dataset"), row.pop("task"), row.pop("system")): row for row in rows}

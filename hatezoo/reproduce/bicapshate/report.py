@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from hatezoo.evaluation.plots import save_figure
-from hatezoo.reproduce.bicapshate import plots, tables
+from hatezoo.reproduce.bicapshate import plots, study, tables
 from hatezoo.reproduce.bicapshate.plan import DEMONSTRATION, FULL, QUICK
 from hatezoo.reproduce.bicapshate.protocol import BALANCED, IMBALANCED, MULTI_CLASS, SPLIT_SEED
+from hatezoo.reproduce.bicapshate.systems import COMPARED
 from hatezoo.reproduce.jobs import Row, digest
 from hatezoo.reproduce.store import Store
 
@@ -16,6 +17,8 @@ _ABOUT_COUNTS = """\
 Cleaning drops repeats and posts of three words or fewer. A balanced task then samples the larger
 class down to the smaller."""
 
+_ABOUT_ABLATIONS = "A ± is the standard deviation over the seeds, which share one split."
+
 _LEGEND = """\
 ## Reading the columns
 
@@ -23,7 +26,8 @@ _LEGEND = """\
   prints them. They measure fit to posts that the model has seen.
 - **held-out** figures are those of the last epoch on the unseen 20%: the hate class's in a binary
   task, the macro average otherwise. These are the ones to expect on new posts.
-- **TA** and **VA** are training and validation accuracy, averaged over all epochs.
+- **TA** and **VA** are training and validation accuracy, averaged over all epochs. A model without
+  epochs shows its one fit, here and under "training".
 - **floor** is TF-IDF with class-weighted logistic regression on the same split, held out. It reads
   the posts as published; on "cleaned posts" it reads only the words that the authors keep."""
 
@@ -37,7 +41,7 @@ def report(store: Store) -> str:
     setups = _setups(store.rows())
     parts = ["# BiCapsHate"]
     for rows in setups:
-        parts += _section(rows, store)
+        parts += [_heading(rows), *_section(_own(rows), store), *_study_section(rows, store)]
     has_paper = any(rows[0]["protocol"] != DEMONSTRATION for rows in setups)
     parts.append(f"{_LEGEND}\n{_ABOUT_THE_PAPER}" if has_paper else _LEGEND)
     return "\n\n".join(parts) + "\n"
@@ -45,7 +49,8 @@ def report(store: Store) -> str:
 
 def named_tables(rows: list[Row]) -> dict[str, str]:
     """The tables of the setup nearest to the paper's, and the headline of every other."""
-    main, *others = _setups(rows)
+    fullest, *rest = _setups(rows)
+    main, others, found = _own(fullest), [_own(setup) for setup in rest], study.Study(fullest)
     captioned = {
         "balanced": tables.scores(main, BALANCED),
         "imbalanced": tables.scores(main, IMBALANCED),
@@ -59,8 +64,17 @@ def named_tables(rows: list[Row]) -> dict[str, str]:
         "cost": tables.cost(main),
         "not-run": "\n\n".join(tables.not_run(main)),
         "other-setups": tables.variations(main, others),
+        **{f"compared-{task}": study.overview(found, task) for task in _TASK_TABLES},
+        "compared-not-run": study.not_run(fullest),
+        "ablations": study.ablations(found),
+        "sweeps": study.sweeps(found),
     }
     return {f"bicapshate-{name}": text.strip() for name, text in named.items()}
+
+
+def _own(rows: list[Row]) -> list[Row]:
+    """BiCapsHate's own rows, without those that it is compared with."""
+    return [row for row in rows if "system" not in row]
 
 
 def _setups(rows: list[Row]) -> list[list[Row]]:
@@ -69,7 +83,7 @@ def _setups(rows: list[Row]) -> list[list[Row]]:
         groups.setdefault(row["setup"], []).append(row)
 
     def distance(group: list[Row]) -> tuple[int, ...]:
-        first, done = group[0], len(tables.finished(group))
+        first, done = group[0], len(tables.finished(_own(group)))
         changed = "changes" in first or first["variant"] != "original"
         kind = list(_TITLES).index(first["protocol"])
         return not done, kind, changed, -done, first["seed"] != SPLIT_SEED
@@ -77,13 +91,19 @@ def _setups(rows: list[Row]) -> list[list[Row]]:
     return sorted(groups.values(), key=distance)
 
 
-def _section(rows: list[Row], store: Store) -> Iterator[str]:
-    first, done = rows[0], tables.finished(rows)
-    is_demonstration = first["protocol"] == DEMONSTRATION
+def _heading(rows: list[Row]) -> str:
+    first = min(rows, key=lambda row: len(row["name"]))  # A further seed lengthens the name.
     choices = [first["variant"], first.get("changes"), f"seed {first['seed']}"]
-    yield f"## {_TITLES[first['protocol']]}: {', '.join(filter(None, choices))}"
+    heading = f"## {_TITLES[first['protocol']]}: {', '.join(filter(None, choices))}"
     if first["protocol"] == QUICK:
-        yield f"{first['epochs']} epochs show that the pipeline works. They do not test the paper."
+        heading += "\n\nA few epochs show that the pipeline works. They do not test the paper."
+    return heading
+
+
+def _section(rows: list[Row], store: Store) -> Iterator[str]:
+    if not rows:
+        return
+    done, is_demonstration = tables.finished(rows), rows[0]["protocol"] == DEMONSTRATION
     yield tables.headline(rows)
     if not done:
         return
@@ -104,6 +124,22 @@ def _section(rows: list[Row], store: Store) -> Iterator[str]:
     yield from _plots(done, store)
     yield "### Time and memory"
     yield tables.cost(rows)
+
+
+def _study_section(rows: list[Row], store: Store) -> Iterator[str]:
+    found = study.Study(rows)
+    if len(_own(rows)) < len(rows) and not tables.finished(_own(rows)):
+        yield tables.caption(rows)
+    for data in found.data_with(COMPARED):
+        yield f"### Compared systems: {data}\n\n{study.comparison(found, data)}"
+    if missing := study.not_run(rows):
+        yield f"### Systems that were not run\n\n{missing}"
+    if table := study.ablations(found):
+        yield f"### Ablations (Table VIII)\n\n{table}\n\n{_ABOUT_ABLATIONS}"
+    if table := study.sweeps(found):
+        name = f"sweeps-{digest(rows[0]['setup'])[:6]}.png"
+        save_figure(plots.sweeps(found, rows[0]["setup"]), store.folder / name)
+        yield f"### Sweeps (Figures 3 to 8)\n\n![Sweeps]({store.folder.name}/{name})\n\n{table}"
 
 
 def _plots(rows: list[Row], store: Store) -> Iterator[str]:

@@ -13,7 +13,8 @@ Columns = Mapping[str, Sequence[str]]
 """Each heading, and the CSV columns whose values share its cell."""
 
 
-def _triple(prefix: str) -> list[str]:
+def triple(prefix: str) -> list[str]:
+    """The columns of precision, recall and F."""
     return [f"{prefix}_{name}" for name in ("precision", "recall", "f1")]
 
 
@@ -26,10 +27,10 @@ _HEADLINE: Columns = {
     "our VA": ["validation_mean_accuracy"],
 }
 _SCORES: Columns = {
-    "paper P / R / F": _triple("paper"),
-    "training P / R / F": _triple("train_mean"),
-    "held-out P / R / F": _triple("heldout"),
-    "floor P / R / F": _triple("floor"),
+    "paper P / R / F": triple("paper"),
+    "training P / R / F": triple("train_mean"),
+    "held-out P / R / F": triple("heldout"),
+    "floor P / R / F": triple("floor"),
     "floor F, cleaned posts": ["floor_cleaned_f1"],
 }
 _ACCURACY: Columns = {
@@ -129,6 +130,14 @@ def not_run(rows: list[Row]) -> list[str]:
     return list(dict.fromkeys(f"{row['dataset']} was not run. {row['reason']}" for row in missing))
 
 
+def shared_cell(row: Row, names: Sequence[str], show: Callable[[float], str] = score) -> str:
+    """Several of a row's values in one cell."""
+    if names[0] in row:
+        return " / ".join(show(row[name]) for name in names)
+    is_ours = not names[0].startswith("paper_")
+    return NOT_RUN if is_ours and row.get("status") == NOT_RUN else EMPTY
+
+
 def _table(rows: list[Row], columns: Columns, show: Callable[[float], str] = score) -> str:
     """A column that no row fills is left out, as the paper's are in a demonstration."""
     if not any(name in row for row in rows for names in columns.values() for name in names):
@@ -138,11 +147,6 @@ def _table(rows: list[Row], columns: Columns, show: Callable[[float], str] = sco
     }
 
     def line(row: Row) -> list[str]:
-        absent = NOT_RUN if row["status"] == NOT_RUN else EMPTY
-        cells = [
-            " / ".join(show(row[name]) for name in names) if names[0] in row else absent
-            for names in shown.values()
-        ]
-        return [row["name"], *cells]
+        return [row["name"], *(shared_cell(row, names, show) for names in shown.values())]
 
     return markdown_table(["data", *shown], map(line, in_order(rows)))

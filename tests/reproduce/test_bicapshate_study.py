@@ -1,0 +1,153 @@
+"""The compared systems, ablations and sweeps of BiCapsHate's paper."""
+
+import numpy as np
+import pytest
+
+from hatezoo.baselines.floor import floor_probabilities
+from hatezoo.data import Corpus, load_corpus
+from hatezoo.errors import HatezooError, UnavailableError
+from hatezoo.reproduce import provenance, runner
+from hatezoo.reproduce.bicapshate import PAPER
+from hatezoo.reproduce.bicapshate.protocol import SAMPLE, split_corpus
+from hatezoo.reproduce.bicapshate.resources import checkpoint_digest
+from hatezoo.reproduce.jobs import NotRun, Outcome, Request
+from hatezoo.reproduce.store import Store
+from hatezoo.reproduce.worker import in_this_process
+
+pytestmark = pytest.mark.filterwarnings("ignore::hatezoo.errors.StandInWarning")
+
+
+@pytest.fixture(autouse=True)
+def corpora(monkeypatch):
+    """A made-up DS-1 and DS-3."""
+    monkeypatch.delenv("HATEZOO_DATA", raising=False)
+    here = {
+        name: Corpus(name, ["river stone"] * 12, ["hate", benign] * 6)
+        for name, benign in [("davidson", "neither"), ("fox-news", "normal")]
+    }
+    monkeypatch.setattr(provenance, "load_corpus", lambda name: here.get(name) or load_corpus(name))
+
+
+def request(*models, data="DS-1:balanced", **options):
+    return Request(vectors="random", models=models, datasets=(data,), **options)
+
+
+def plan(*models, **options):
+    entries = PAPER.plan(request(*models, **options))
+    return {entry.name.partition(": ")[2] or "bicaps": entry for entry in entries}
+
+
+def pretend(job, advance):
+    """Held-out F is 0.6, 0.7 and 0.8 over the seeds, and 0.1 less without capsules."""
+    config = job.settings["config"]
+    f1 = 0.5 + 0.1 * (job.settings["seed"] - 42) + 0.1 * config.get("use_capsules", True)
+    scores = {
+        f"{side}_{name}": value
+        for side, value in [("heldout", f1), ("train_mean", config.get("routings", 9) / 10)]
+        for name in ("precision", "recall", "f1")
+    }
+    scores |= {"floor_accuracy": 0.5, "hardware": "abacus", "versions": "none"}
+    curves = {"accuracy": [0.5], "val_accuracy": [0.5]}
+    return Outcome(scores, {"classes": ["a", "b"], "confusion": [[2, 1], [0, 3]], "curves": curves})
+
+
+def cells(table, *start):
+    lines = ([cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines())
+    [found] = [line[len(start) :] for line in lines if tuple(line[: len(start)]) == start]
+    return found
+
+
+def test_groups_hold_the_papers_rows_and_share_the_plain_run():
+    sizes = {group: len(plan(group)) for group in ("compared", "ablations", "sweeps", "all")}
+    assert sizes == {"compared": 18, "ablations": 15, "sweeps": 18, "all": 49}
+    assert plan("all")["bicaps"].key == plan()["bicaps"].key
+
+    usual = plan()["bicaps"].settings["config"].items()
+    jobs = plan("ablations", "sweeps")
+    changed = {name: dict(job.settings["config"].items() - usual) for name, job in jobs.items()}
+    assert changed["no-bilstm, seed 44"] == {"use_bilstm": False}
+    assert changed["capsule_dim=32"] == {"capsule_dim": 32}
+    assert [name for name in jobs if not changed[name]] == [
+        "bicaps",
+        "bicaps, seed 43",
+        "bicaps, seed 44",
+    ]
+    assert jobs["no-bilstm, seed 44"].settings["seed"] == 44
+
+
+def test_a_setting_goes_to_the_systems_that_have_it(tiny_bert):
+    settings = {"units": 7, "batch_size": 4, "checkpoint": str(tiny_bert)}
+    jobs = plan("bicaps", "gru", "fbert", data="DS-3", settings=settings, quick=True)
+    bicaps, gru, fbert = (jobs[name].settings["config"] for name in ("bicaps", "gru", "fbert"))
+    assert (gru["units"], "units" in bicaps) == (7, False)
+    assert [(one["batch_size"], one["max_length"], one["epochs"]) for one in (gru, fbert)] == [
+        (4, 65, 5),
+        (4, 126, 1),
+    ]
+    assert "checkpoint=tiny-bert" in jobs["fbert"].setup
+    assert "private-folder" not in repr([(j.setup, j.columns, j.settings) for j in jobs.values()])
+
+
+@pytest.mark.parametrize(
+    ("models", "settings", "message"),
+    [
+        (["sweep"], {}, "Did you mean 'sweeps'"),
+        (["sweeps"], {"routings": 2}, "routings cannot be set"),
+        (["gru"], {"network": "cnn"}, "Choose with --models"),
+        (["gru"], {"trees": 2}, "Unknown setting"),
+        (["transformers"], {"checkpoint": "minilm"}, "one transformer"),
+    ],
+)
+def test_mistakes_are_found_before_any_training(models, settings, message):
+    with pytest.raises(HatezooError, match=message):
+        plan(*models, settings=settings)
+
+
+def test_a_checkpoint_that_cannot_be_had_is_not_run(tmp_path):
+    missing = plan("hatebert")["hatebert"]
+    assert isinstance(missing, NotRun) and "--set checkpoint=FOLDER" in missing.reason
+    with pytest.raises(UnavailableError):
+        checkpoint_digest("hatebert", strict=True)
+    with pytest.raises(UnavailableError, match=r"no config\.json"):
+        plan("hatebert", settings={"checkpoint": str(tmp_path)})
+
+
+def test_the_tables_put_each_row_in_its_place(tmp_path):
+    printed = runner.reproduce("bicaps", request("all"), tmp_path, pretend)
+    tables = PAPER.tables(Store(tmp_path, "bicapshate").rows())
+    assert cells(tables["bicapshate-ablations"], "bicaps") == ["0.700 ± 0.100 (0.942)"]
+    assert cells(tables["bicapshate-ablations"], "no-capsules") == ["0.600 ± 0.100 (0.931)"]
+    assert cells(tables["bicapshate-compared-balanced"], "bicaps") == ["0.600 (0.942)"]
+    assert cells(tables["bicapshate-compared-balanced"], "fbert") == ["not run (0.886)"]
+    assert cells(tables["bicapshate-sweeps"], "routing iterations", "5") == ["0.500 / 0.600"]
+    best = "3 (the paper's best)"
+    assert cells(tables["bicapshate-sweeps"], "routing iterations", best) == ["0.300 / 0.600"]
+    assert tables["bicapshate-headline"].count("DS-1 balanced") == 1
+    assert tables["bicapshate-not-run"] == tables["bicapshate-compared-imbalanced"] == ""
+
+    report = (tmp_path / "bicapshate.md").read_text()
+    [picture] = tmp_path.glob("bicapshate/sweeps-*.png")
+    assert f"](bicapshate/{picture.name})" in report
+    for text in (printed, report):
+        assert cells(text, "ding")[0] == "0.492"
+        assert "- fbert: diptanu/fBERT" in text
+
+
+def test_each_kind_of_system_trains_without_bicapshates_own_row(tiny_bert, tmp_path):
+    settings = {"epochs": 1, "units": 4, "checkpoint": str(tiny_bert)}
+    asked = request("tfidf", "dnn", "bert", data="sample:imbalanced", settings=settings)
+    printed = runner.reproduce("bicaps", asked, tmp_path, in_this_process)
+    store = Store(tmp_path, "bicapshate")
+    assert "not a reproduction" in printed and "not a reproduction" in store.report.read_text()
+    rows = {row["system"]: row for row in store.rows()}
+    assert {name: row["epochs"] for name, row in rows.items()} == {"tfidf": 0, "dnn": 1, "bert": 1}
+    for row in rows.values():
+        arrays = store.arrays(row)
+        accuracy = np.mean(arrays["probabilities"].argmax(axis=1) == arrays["labels"])
+        assert row["validation_mean_accuracy"] == pytest.approx(accuracy, abs=2e-6)
+
+    corpus = load_corpus("sample")
+    split = split_corpus(corpus, SAMPLE, "imbalanced")
+    train, test = ([corpus.texts[at] for at in side] for side in (split.train, split.test))
+    floor = floor_probabilities(train, [split.labels[at] for at in split.train], test, 2)
+    np.testing.assert_allclose(store.arrays(rows["tfidf"])["probabilities"], floor, atol=1e-4)
