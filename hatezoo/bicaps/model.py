@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import keras
-from keras import layers
+from keras import layers, ops
 from numpy.typing import ArrayLike
 
 from hatezoo.bicaps.config import BiCapsConfig
@@ -43,7 +43,9 @@ def build_model(
     directions = [_read(cfg, words, tokens, direction) for direction in ("fwd", "bwd")]
     joined = layers.Concatenate(name="directions")(directions)
     if cfg.use_attention:
-        summary = AttentionLayer(name="attention")(joined)
+        is_over_words = cfg.masking and not cfg.use_capsules
+        present = {"mask": ops.not_equal(tokens, 0)} if is_over_words else {}
+        summary = AttentionLayer(name="attention")(joined, **present)
     else:
         summary = layers.Flatten(name="flatten")(joined)
 
@@ -77,7 +79,8 @@ def _read(cfg: BiCapsConfig, words: Tensor, tokens: Tensor, direction: str) -> T
         )(states, tokens=None if level else tokens)
     states = FastDropout(cfg.dropout, name=f"dropout_{direction}")(states)
     if not cfg.use_capsules:
-        return states
+        # Capsules ignore the order of the steps. Without them, each word's two states must meet.
+        return ops.flip(states, axis=1) if cfg.use_bilstm and direction == "bwd" else states
     return CapsuleLayer(
         cfg.num_capsules, cfg.capsule_dim, cfg.routings, cfg.variant, name=f"caps_{direction}"
     )(states)

@@ -145,6 +145,19 @@ def test_an_ablation_removes_its_part(switch, absent, summary_width):
     assert model.get_layer("probability").kernel.shape == (summary_width, 1)
 
 
+@pytest.mark.parametrize("variant", ["original", "paper"])
+def test_without_capsules_attention_reads_each_words_two_states(variant):
+    settings = {"variant": variant, "use_capsules": False, "use_features": False, "masking": True}
+    model = build_model({**SMALL, **settings, "max_length": 4})
+    states = keras.Model(model.inputs, model.get_layer("directions").output)
+    tokens = np.array([[1, 2, 3, 0], [4, 2, 3, 0], [0, 1, 2, 3]], "int32")
+    first, second, _ = states([tokens]).numpy()
+    # Going backwards, only the first word's state has seen the first word.
+    assert (np.abs(first - second)[:, 3:].max(axis=1) > 1e-6).tolist() == [True] + [False] * 3
+    scores = model([tokens]).numpy()
+    np.testing.assert_allclose(scores[2], scores[0], atol=1e-6)
+
+
 def test_swept_parameters_reach_the_network():
     swept = {"lstm_units": 7, "routings": 5, "num_capsules": 3, "capsule_dim": 2}
     model = build_model({**SMALL, **swept, "optimizer": "adadelta", "output_activation": "softmax"})
