@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 MAX_POST_LENGTH = 100_000
 """The most characters that one post may have."""
 
+DECIDED = {"decided": True}
+"""The metadata of a config's field that fitting fills in, whatever it was set to."""
+
 Inputs = dict[str, np.ndarray]
 """A network's inputs by name, each with a row per post."""
 
@@ -59,6 +62,11 @@ class Config:
             if name not in names:
                 raise unknown_choice("setting", name, names)
         return replace(self, **settings)
+
+    @classmethod
+    def decided_fields(cls) -> list[str]:
+        """The fields that are marked `DECIDED`."""
+        return [item.name for item in fields(cls) if item.metadata == DECIDED]
 
     def to_dict(self) -> dict[str, Any]:
         """The settings as plain data."""

@@ -14,9 +14,9 @@ from contextlib import contextmanager, suppress
 _CHATTER = re.compile(
     rb"WARNING: All log messages before absl::InitializeLog"
     rb"|(?:[IW]\d{4} [\d:.]+ +\d+|[\d-]{10} [\d:.]+: [IW]) \S+:\d+\] "
-    # That a laptop has no GPU is logged as an error.
+    # That a laptop has no GPU or no AVX-512 is logged as an error.
     rb"|(?:E\d{4} [\d:.]+ +\d+|[\d-]{10} [\d:.]+: E) \S+:\d+\] "
-    rb".*(?:failed call to cuInit|Unable to register cu\w+ factory)"
+    rb".*(?:failed call to cuInit|Unable to register cu\w+ factory|oneDNN supports DT_)"
 )
 _CONTINUATION = re.compile(rb"(?:=== Source Location Trace: ===|\S+\.(?:cc|h):\d+)?\s*$")
 

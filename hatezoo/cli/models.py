@@ -29,7 +29,8 @@ def models(
 def default_settings(recipe: "Recipe") -> dict[str, Any]:
     """Everything that `--set` can change, with the value that `train` otherwise uses."""
     settings = recipe.config.updated(recipe.practical).to_dict()
-    del settings["num_classes"]  # The labels decide it.
+    for name in ("num_classes", *recipe.config.decided_fields()):
+        del settings[name]
     return settings | TRAINING_DEFAULTS
 
 

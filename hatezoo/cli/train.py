@@ -104,8 +104,8 @@ def _summary(scorer: "Scorer", posts: Selection, changes: Mapping[str, Any], pat
     lines = [printable(f"{heading:<{width}}  {fact}") for heading, fact in facts.items()]
     if scorer.scores:
         heading = (
-            f"On the {record['validation_rows']:,} validation posts, which also guided training "
-            "('hatezoo evaluate' tests on others):"
+            f"On the {record['validation_rows']:,} validation posts, which also chose any epoch or "
+            "threshold ('hatezoo evaluate' tests on others):"
         )
         lines += ["", heading, class_table(Metrics.from_dict(scorer.scores))]
     return "\n".join(lines)

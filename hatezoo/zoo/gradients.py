@@ -34,7 +34,7 @@ class InputGradients:
         self._network = KerasNetwork(model)
         self.readers = id_readers(model)
         if not self.readers:
-            raise HatezooError(f"{model.name} has no embedding or one-hot layer. Use occlusion.")
+            raise HatezooError("This model has no embedding or one-hot layer. Use occlusion.")
         signature = [self._network.signature, tf.TensorSpec([], tf.int32)]
         self._traced = tf.function(self._gradients, input_signature=signature, autograph=False)
 

@@ -147,5 +147,7 @@ def test_a_damaged_checkpoint_is_refused(copy, name, damage, message):
 def test_names_are_checked_and_an_absent_download_is_explained():
     with pytest.raises(HatezooError, match="Did you mean 'hatebert'"):
         Checkpoint.open("hatebrt")
+    with pytest.raises(HatezooError, match="There is no folder"):
+        Checkpoint.open("./my-bert")
     with pytest.raises(UnavailableError, match=r"diptanu/fBERT.*a folder"):
         Checkpoint.open("fbert")

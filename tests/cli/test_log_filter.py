@@ -8,6 +8,7 @@ CHATTER = b"""\
 WARNING: All log messages before absl::InitializeLog() is called are written to STDERR
 I0000 00:00:1700000000.123456   4242 port.cc:153] oneDNN custom operations are on.
 2025-01-02 03:04:05.678901: W tensorflow/core/some_file.cc:12] A remark.
+E0000 00:00:1700000000.123456   4242 util.cc:131] oneDNN supports DT_BOOL only with AVX-512.
 E0000 00:00:1700000000.123456   4242 cuda_platform.cc:52] failed call to cuInit: no driver
 === Source Location Trace: ===
 external/xla/cuda_status.cc:50

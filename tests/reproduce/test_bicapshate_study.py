@@ -88,12 +88,18 @@ def test_a_setting_goes_to_the_systems_that_have_it(tiny_bert):
     assert "private-folder" not in repr([(j.setup, j.columns, j.settings) for j in jobs.values()])
 
 
+def test_a_setup_names_what_is_a_change_for_any_chosen_system():
+    assert "epochs=50" in plan("bert", settings={"epochs": 50})["bert"].setup
+    assert plan("gru", settings={"units": 128})["gru"].setup == plan()["bicaps"].setup
+
+
 @pytest.mark.parametrize(
     ("models", "settings", "message"),
     [
         (["sweep"], {}, "Did you mean 'sweeps'"),
         (["sweeps"], {"routings": 2}, "routings cannot be set"),
         (["gru"], {"network": "cnn"}, "Choose with --models"),
+        (["bert"], {"num_layers": 2}, "Fitting decides it"),
         (["gru"], {"trees": 2}, "Unknown setting"),
         (["transformers"], {"checkpoint": "minilm"}, "one transformer"),
     ],
@@ -139,6 +145,7 @@ def test_each_kind_of_system_trains_without_bicapshates_own_row(tiny_bert, tmp_p
     printed = runner.reproduce("bicaps", asked, tmp_path, in_this_process)
     store = Store(tmp_path, "bicapshate")
     assert "not a reproduction" in printed and "not a reproduction" in store.report.read_text()
+    assert "tfidf" in PAPER.tables(store.rows())["bicapshate-compared-imbalanced"]
     rows = {row["system"]: row for row in store.rows()}
     assert {name: row["epochs"] for name, row in rows.items()} == {"tfidf": 0, "dnn": 1, "bert": 1}
     for row in rows.values():

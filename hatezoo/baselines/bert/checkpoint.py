@@ -115,10 +115,12 @@ class Checkpoint:
 def _locator(given: str) -> tuple[str, Callable[[str], Path]]:
     """A name for the record, and the way to each of the checkpoint's files."""
     folder = user_path(given)
-    if given in CHECKPOINTS or (_HUB_NAME.fullmatch(given) and not folder.exists()):
+    if given in CHECKPOINTS or (_HUB_NAME.fullmatch(given) and not folder.parent.is_dir()):
         repository = CHECKPOINTS.get(given, given)
         return repository, lambda name: hub_file(repository, name, _ADVICE)
     if not (given and folder.is_dir()):
+        if re.search(r"[/\\]", given):
+            raise HatezooError(f"There is no folder {given}. Check the checkpoint's path.")
         raise unknown_choice("checkpoint", given, [*CHECKPOINTS, "OWNER/NAME", "a folder"])
 
     def in_folder(name: str) -> Path:

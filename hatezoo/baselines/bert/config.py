@@ -1,8 +1,8 @@
 """The settings of a fine-tuned BERT."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from hatezoo.recipe import Config
+from hatezoo.recipe import DECIDED, Config
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,9 +19,9 @@ class BertConfig(Config):
     learning_rate: float | None = 2e-5
 
     # The checkpoint decides these.
-    vocab_size: int = 30_522
-    hidden_dim: int = 768
-    intermediate_dim: int = 3072
-    num_layers: int = 12
-    num_heads: int = 12
-    norm_epsilon: float = 1e-12
+    vocab_size: int = field(default=30_522, metadata=DECIDED)
+    hidden_dim: int = field(default=768, metadata=DECIDED)
+    intermediate_dim: int = field(default=3072, metadata=DECIDED)
+    num_layers: int = field(default=12, metadata=DECIDED)
+    num_heads: int = field(default=12, metadata=DECIDED)
+    norm_epsilon: float = field(default=1e-12, metadata=DECIDED)

@@ -1,10 +1,10 @@
 """The settings of the classical models. BiCapsHate's paper gives none, so all are ours."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from hatezoo.errors import HatezooError
-from hatezoo.recipe import Config
+from hatezoo.recipe import DECIDED, Config
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,8 +24,8 @@ class ClassicalConfig(Config):
     """In a forest."""
 
     # Training decides these.
-    num_terms: int = 1
-    num_nodes: int = 1
+    num_terms: int = field(default=1, metadata=DECIDED)
+    num_nodes: int = field(default=1, metadata=DECIDED)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import PureWindowsPath
 from typing import Any
 
 from hatezoo.baselines.bert.checkpoint import CHECKPOINTS
@@ -33,6 +32,7 @@ from hatezoo.reproduce.bicapshate.systems import (
 from hatezoo.reproduce.jobs import Entry, Job, NotRun, Request, Row
 from hatezoo.reproduce.provenance import available_corpora, corpus_digest, how_to_supply
 from hatezoo.reproduce.requests import DEMONSTRATION_NOTICE, refuse_settings
+from hatezoo.zoo.saved import without_folders
 
 FULL, QUICK, DEMONSTRATION = "full", "quick", "demonstration"
 QUICK_EPOCHS = 5
@@ -67,7 +67,7 @@ def plan(request: Request) -> list[Job | NotRun]:
         note(DEMONSTRATION_NOTICE)
     kind = DEMONSTRATION if SAMPLE in datasets else QUICK if request.quick else FULL
     resources = settle_resources(config, request.strict)
-    columns = _columns(config, changes, resources, kind, request.seed)
+    columns = _columns(config, systems, changes, resources, kind, request.seed)
     run = _Run(request, changes, resources)
 
     entries: list[Job | NotRun] = []
@@ -86,7 +86,8 @@ def plan(request: Request) -> list[Job | NotRun]:
 def _changes(request: Request, systems: list[System]) -> dict[str, Any]:
     """The user's settings. Each goes to those of the systems that have it."""
     varied = {name: "The chosen models vary it" for system in systems for name in system.changes}
-    refuse_settings(request, _NOT_SETTABLE | varied)
+    decided = (name for system in systems for name in system.recipe.config.decided_fields())
+    refuse_settings(request, _NOT_SETTABLE | varied | dict.fromkeys(decided, "Fitting decides it"))
     known = {name: None for one in (BICAPS, *systems) for name in one.recipe.config.to_dict()}
     for name in request.settings.keys() - known:
         raise unknown_choice("setting", name, known)
@@ -129,18 +130,26 @@ def _datasets(request: Request) -> dict[Dataset, list[str]]:
 
 
 def _columns(
-    config: BiCapsConfig, changes: dict[str, Any], resources: Resources, kind: str, seed: int
+    config: BiCapsConfig,
+    systems: list[System],
+    changes: dict[str, Any],
+    resources: Resources,
+    kind: str,
+    seed: int,
 ) -> Row:
     """What all the rows of a run have in common."""
-    usual, actual = BiCapsConfig().to_dict(), config.to_dict()
-    usual["max_length"] = None  # It depends on the corpus, so any value is a change.
-    for name in changes.keys() - usual:  # Another system's. It may be a path.
-        usual[name], actual[name] = None, PureWindowsPath(str(changes[name])).name
-    others = sorted(changes.keys() - resources.digests.keys() - {"variant"})
+    changed = {}
+    for system in (BICAPS, *systems):
+        usual, own = system.recipe.config, _known_to(system, changes)
+        actual = without_folders(usual.updated(own))
+        for name in own.keys() - resources.digests.keys() - {"variant"}:
+            # The usual length depends on the corpus, so any value is a change.
+            if name == "max_length" or own[name] != getattr(usual, name):
+                changed[name] = actual[name]
     return {
         "model": "bicaps",
         "variant": config.variant,
-        "changes": " ".join(f"{key}={actual[key]}" for key in others if actual[key] != usual[key]),
+        "changes": " ".join(f"{name}={changed[name]}" for name in sorted(changed)),
         "vectors": resources.vectors,
         "lexicons": resources.lexicons,
         "seed": seed,
@@ -218,6 +227,6 @@ class _Run:
         if system not in TRANSFORMERS:  # Theirs counts word pieces, stop words included.
             settings.setdefault("max_length", dataset.max_length)
         elif self.request.quick:
-            settings["epochs"] = self.request.settings.get("epochs", 1)
+            settings["epochs"] = 1
         settings = _known_to(system, settings | self.resources.settings)
         return system.recipe.config.updated({**settings, **system.changes})

@@ -59,11 +59,11 @@ def named_tables(rows: list[Row]) -> dict[str, str]:
     }
     named = {
         "headline": tables.headline(tables.finished(main)),
-        **{name: f"{table}\n\n{tables.caption(main)}" for name, table in captioned.items()},
+        **{name: f"{table}\n\n{tables.caption(fullest)}" for name, table in captioned.items()},
         "counts": tables.counts(main),
         "cost": tables.cost(main),
         "not-run": "\n\n".join(tables.not_run(main)),
-        "other-setups": tables.variations(main, others),
+        "other-setups": tables.variations(fullest, others),
         **{f"compared-{task}": study.overview(found, task) for task in _TASK_TABLES},
         "compared-not-run": study.not_run(fullest),
         "ablations": study.ablations(found),
