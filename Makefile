@@ -13,7 +13,7 @@ OPTIONS = $(if $(filter-out 0,$(QUICK)),--quick) $(if $(VECTORS),--vectors "$(VE
 
 .PHONY: help install reproduce-bicapshate reproduce-bicapshate-compared \
 	reproduce-bicapshate-ablations reproduce-bicapshate-sweeps reproduce-deephate reproduce-kapil \
-	test lint notebooks install-check benchmark docs
+	leaderboard test lint notebooks install-check benchmark docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-31s %s\n", $$1, $$2}' Makefile
@@ -43,6 +43,9 @@ reproduce-deephate: $(READY) ## Rebuild DeepHate's Tables 1 to 9 and Figures 2 t
 
 reproduce-kapil: $(READY) ## Rebuild Kapil et al.'s Tables 3 to 7
 	$(BIN)/hatezoo reproduce kapil $(OPTIONS)
+
+leaderboard: $(READY) ## Train and time the papers' main models on the same splits
+	$(BIN)/hatezoo reproduce leaderboard $(OPTIONS)
 
 test: $(READY) ## Run the tests
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

@@ -7,7 +7,7 @@ import typer
 
 
 def reproduce(
-    paper: Annotated[str, typer.Argument(help="The paper: bicapshate, deephate or kapil.")],
+    paper: Annotated[str, typer.Argument(help="bicapshate, deephate, kapil or leaderboard.")],
     quick: Annotated[
         bool, typer.Option("--quick", help="One corpus for a few epochs, as a check.")
     ] = False,

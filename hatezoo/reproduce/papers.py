@@ -12,8 +12,9 @@ PAPERS = {
     "bicapshate": "hatezoo.reproduce.bicapshate",
     "deephate": "hatezoo.reproduce.deephate",
     "kapil": "hatezoo.reproduce.kapil",
+    "leaderboard": "hatezoo.reproduce.leaderboard",
 }
-"""Each paper's module, which has a `PAPER`."""
+"""Each paper's module, which has a `PAPER`. The leaderboard is run in the same way."""
 
 ALIASES = {"bicaps": "bicapshate"}
 
