@@ -160,7 +160,7 @@ def _peaks(cfg: BaselineConfig, embedded: Any, ids: Any, windows: tuple[int, ...
         pooled = layers.MaxPooling1D(4)(layers.ZeroPadding1D((0, 3))(convolved(4)))
         states = layers.GRU(cfg.recurrent_units, return_sequences=True)(pooled)
         present = present[:, ::4]
-    return [ops.max(states + 2 * (present - 1), axis=1) * ops.max(present, axis=1)]
+    return [ops.max(states - 2 * (1 - present), axis=1) * ops.max(present, axis=1)]
 
 
 def kapil(cfg: KapilConfig) -> keras.Model:

@@ -167,6 +167,11 @@ class Recipe:
     solve: Solver | None = None
     """Trains a model that has no epochs, such as a tree. Its network only scores."""
 
+    def known(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of `settings` that are fields of this model's config."""
+        names = self.config.to_dict()
+        return {name: value for name, value in settings.items() if name in names}
+
     @property
     def build_model(self) -> "Callable[..., keras.Model]":
         """The function from a config, and any `Fitted.tables`, to a compiled network."""

@@ -77,5 +77,6 @@ def test_a_row_holds_what_a_user_would_measure(tmp_path):
     assert f"](leaderboard/{picture.name})" in store.report.read_text()
     for text in (printed, store.report.read_text()):
         assert f"{macro:.3f}" in text and "not a reproduction" in text
+        assert "random (stand-in for glove-twitter-100)" in text
         assert "- sample: minilm: not run" in text and "- davidson: not run" in text
     assert PAPER.tables(store.rows()) == {}

@@ -47,9 +47,8 @@ def run_experiment(
         floors = floor("floor", train_texts, test_texts)
         floors |= floor("floor_cleaned", train_cleaned, test_cleaned)
 
-    # The floor has class weights wherever it appears. The paper's systems have none.
     balancing = len(train_labels) / (len(classes) * np.bincount(train_labels)[train_labels])
-    weights = balancing if system.model == "tfidf" else None
+    weights = balancing if system.class_weights else None
     fitted, model = assemble(system.recipe, config, train_texts, seed, train_labels, weights)
     arrange = KerasNetwork(model).arrange
     train = arrange(fitted.featurizer.transform(train_texts)), train_labels

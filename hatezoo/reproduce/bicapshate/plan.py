@@ -56,7 +56,7 @@ def plan(request: Request) -> list[Job | NotRun]:
     """Every task of every requested corpus, the smallest first. A quick run takes one task."""
     systems = chosen_systems(request.models)
     changes = _changes(request, systems)
-    config = BiCapsConfig.of(_known_to(BICAPS, changes))
+    config = BiCapsConfig.of(BICAPS.recipe.known(changes))
     datasets = _datasets(request)
     corpora = available_corpora((one.corpus for one in datasets), strict=request.strict)
     nothing_is_here = not corpora and not any(CORPORA[one.corpus].is_here() for one in DATASETS)
@@ -99,11 +99,6 @@ def _changes(request: Request, systems: list[System]) -> dict[str, Any]:
     return changes | {role: "none" for role in LEXICONS if changes.get(role, "") is None}
 
 
-def _known_to(system: System, settings: dict[str, Any]) -> dict[str, Any]:
-    names = system.recipe.config.to_dict()
-    return {name: value for name, value in settings.items() if name in names}
-
-
 def _usual_tasks(dataset: Dataset, request: Request) -> list[str]:
     return [BALANCED] if request.quick else list(dataset.tasks)
 
@@ -140,7 +135,7 @@ def _columns(
     """What all the rows of a run have in common."""
     changed = {}
     for system in (BICAPS, *systems):
-        usual, own = system.recipe.config, _known_to(system, changes)
+        usual, own = system.recipe.config, system.recipe.known(changes)
         actual = without_folders(usual.updated(own))
         for name in own.keys() - resources.digests.keys() - {"variant"}:
             # The usual length depends on the corpus, so any value is a change.
@@ -191,7 +186,7 @@ class _Run:
             columns |= {"seed": seed, "epochs": epochs}
         place = Entry(name=name, setup=place.setup, columns=columns)
 
-        digests = _known_to(system, self.resources.digests)
+        digests = system.recipe.known(self.resources.digests)
         if checkpoint := getattr(config, "checkpoint", None):
             if checkpoint not in self._checkpoints:
                 self._checkpoints[checkpoint] = checkpoint_digest(checkpoint, self.request.strict)
@@ -228,5 +223,5 @@ class _Run:
             settings.setdefault("max_length", dataset.max_length)
         elif self.request.quick:
             settings["epochs"] = 1
-        settings = _known_to(system, settings | self.resources.settings)
+        settings = system.recipe.known(settings | self.resources.settings)
         return system.recipe.config.updated({**settings, **system.changes})

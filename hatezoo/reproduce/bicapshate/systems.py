@@ -19,6 +19,8 @@ class System:
     name: str
     model: str = "bicaps"
     changes: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    class_weights: bool = False
+    """Only the floor has them, as it does wherever it appears."""
     repeat: int = 0
     """Added to the run's seed."""
 
@@ -47,7 +49,8 @@ def _registered(*names: str) -> list[System]:
 
 
 BICAPS = System("bicaps")
-CLASSICAL = _registered("tfidf", "naive-bayes", "decision-tree", "random-forest")
+FLOOR = System("tfidf", "tfidf", class_weights=True)
+CLASSICAL = [FLOOR, *_registered("naive-bayes", "decision-tree", "random-forest")]
 NEURAL = _registered("dnn", "cnn", "lstm", "bilstm", "gru", "bigru", "ding", "mossie-wang", "roy")
 TRANSFORMERS = _registered("bert", "toxic-bert", "hatebert", "fbert")
 COMPARED = [*CLASSICAL, *NEURAL, *TRANSFORMERS]

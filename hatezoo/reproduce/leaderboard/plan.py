@@ -1,12 +1,10 @@
 """From a request to a row for each model on each corpus."""
 
 from functools import partial
-from typing import Any
 
 from hatezoo.bicaps.config import BiCapsConfig
 from hatezoo.data.corpora import CORPORA
 from hatezoo.errors import unknown_choice
-from hatezoo.recipe import Recipe
 from hatezoo.reproduce.bicapshate.resources import checkpoint_digest, settle_resources
 from hatezoo.reproduce.jobs import Entry, Job, NotRun, Request
 from hatezoo.reproduce.leaderboard.experiment import REVISION, run_experiment
@@ -40,18 +38,18 @@ def plan(request: Request) -> list[Job | NotRun]:
     )
     changes = {"vectors": request.vectors, **({"epochs": 1} if request.quick else {})}
     changes |= request.settings
-    bicaps = BiCapsConfig.of(_known_to(get_recipe("bicaps"), changes))
+    bicaps = BiCapsConfig.of(get_recipe("bicaps").known(changes))
     resources = settle_resources(bicaps, request.strict)
-    setup = setup_name(request, {"all": resources.settings["vectors"]})
+    setup = f"{setup_name(request, {'all': resources.vectors})}, lexicons {resources.lexicons}"
 
     entries: list[Job | NotRun] = [
         NotRun(name=name, setup=setup, columns={"corpus": name}, reason=how_to_supply(name))
         for name in missing
     ]
     for recipe in {recipe.name: recipe for recipe in recipes}.values():
-        settings = _known_to(recipe, changes | resources.settings)
+        settings = recipe.known(changes | resources.settings)
         config = recipe.config.updated({**recipe.practical, **settings}).to_dict()
-        config |= _known_to(recipe, resources.digests)
+        config |= recipe.known(resources.digests)
         if "checkpoint" in config:
             config["checkpoint"] = checkpoint_digest(config["checkpoint"], request.strict)
         for corpus in corpora:
@@ -69,7 +67,3 @@ def plan(request: Request) -> list[Job | NotRun]:
             )
             entries.append(job)
     return entries
-
-
-def _known_to(recipe: Recipe, settings: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if hasattr(recipe.config, name)}

@@ -46,7 +46,8 @@ def summary(rows: list[Row]) -> str:
     ]
     table = markdown_table(["corpus", "model", *_HEADER], lines, labels=2) if lines else ""
     notice = DEMONSTRATION_NOTICE if SAMPLE in _by_corpus(rows) else ""
-    return "\n\n".join(filter(None, [table, notice, _not_run(rows)]))
+    caption = f"Setup: {rows[0]['setup']}." if lines else ""
+    return "\n\n".join(filter(None, [table, caption, notice, _not_run(rows)]))
 
 
 def named_tables(rows: list[Row]) -> dict[str, str]:
