@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hatezoo.bicaps.cleaning import cleaning_pipeline
+from hatezoo.data.cache import cache_dir
 from hatezoo.data.corpora import Corpus
 from hatezoo.data.splits import Rows
 from hatezoo.evaluation.cross_validation import assign_folds
@@ -37,8 +38,13 @@ def split_corpus(corpus: Corpus) -> tuple[Rows, Rows]:
     return np.flatnonzero([key not in tested for key in keys]), test
 
 
+def kept_model(corpus: str, model: str) -> Path:
+    """Where the latest full run leaves a trained model, to be used or audited."""
+    return cache_dir() / "leaderboard" / f"{corpus}-{model}.hatezoo"
+
+
 def run_experiment(
-    corpus: Corpus, model: str, settings: Mapping[str, Any], seed: int, advance: Advance
+    corpus: Corpus, model: str, settings: Mapping[str, Any], seed: int, keep: bool, advance: Advance
 ) -> Outcome:
     """Times are CPU seconds, which depend less than the clock's on what else is running."""
     import keras  # noqa: F401  Importing it is no part of the training time.
@@ -52,9 +58,12 @@ def run_experiment(
     started = time.process_time()
     classifier = HateClassifier(model, seed=seed, **settings).fit(texts, labels)
     training_seconds = time.process_time() - started
+    splits = sorted(set(corpus.splits or ()) - {"test"})
+    classifier.scorer_.provenance["data"] = {"name": corpus.name, "splits": splits}
 
     with tempfile.TemporaryDirectory(prefix="hatezoo-leaderboard-") as folder:
-        path = Path(folder) / "model.hatezoo"
+        path = kept_model(corpus.name, model) if keep else Path(folder) / "model.hatezoo"
+        path.parent.mkdir(parents=True, exist_ok=True)
         classifier.save(path)
         scorer, size = load_scorer(path), path.stat().st_size
     scorer.probabilities(texts[:1])  # The runtime starts on the first post.

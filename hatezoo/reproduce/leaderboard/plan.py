@@ -41,6 +41,7 @@ def plan(request: Request) -> list[Job | NotRun]:
     bicaps = BiCapsConfig.of(get_recipe("bicaps").known(changes))
     resources = settle_resources(bicaps, request.strict)
     setup = f"{setup_name(request, {'all': resources.vectors})}, lexicons {resources.lexicons}"
+    keep = not (request.quick or request.settings)
 
     entries: list[Job | NotRun] = [
         NotRun(name=name, setup=setup, columns={"corpus": name}, reason=how_to_supply(name))
@@ -62,7 +63,7 @@ def plan(request: Request) -> list[Job | NotRun]:
             job = Job(
                 **vars(place),
                 settings={"config": config, "corpus": corpus_digest(corpus), "revision": REVISION},
-                work=partial(run_experiment, corpus, recipe.name, settings, request.seed),
+                work=partial(run_experiment, corpus, recipe.name, settings, request.seed, keep),
                 cost=len(corpus.texts) * MODELS.get(recipe.name, 3),
             )
             entries.append(job)
