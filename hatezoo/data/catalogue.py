@@ -109,6 +109,49 @@ TRAC_SM = RemoteFile(
     "759f12a60123c1e4a3c95b73fb3a7d87bf7ef87ce9f7557c9f865bf343929eed",
     member="agr_en_tw_gold.csv",
 )
+_ROETTGER = (
+    "paul-rottger/efficient-low-resource-hate-detection",
+    "3228efa0ab833906d052c096eafda2800ea7b47d",
+)
+DYNAHATE_TRAIN = RemoteFile(
+    "dynahate/train_20000_rs1.csv",
+    _github(*_ROETTGER, "0_data/main/1_clean/dyn21_en/train/train_20000_rs1.csv"),
+    "ed52397aa3a17b73c21fb91388bd338646c8e6183e515087834bdf924e045449",
+)
+DYNAHATE_DEV = RemoteFile(
+    "dynahate/dev_500.csv",
+    _github(*_ROETTGER, "0_data/main/1_clean/dyn21_en/dev_500.csv"),
+    "30e43a4e60578c7ec6f3f9a12c568a1c63b3bba7ecd119f0d43039fe2c1974bf",
+)
+DYNAHATE_TEST = RemoteFile(
+    "dynahate/test_2000.csv",
+    _github(*_ROETTGER, "0_data/main/1_clean/dyn21_en/test_2000.csv"),
+    "f45ab266dd3fc219a106dd29d04b8766212f133b92bfc802ea80054eba30b1e3",
+)
+MEASURING_TRAIN = RemoteFile(
+    "measuring-hate-speech/train_20692.csv",
+    _github(*_ROETTGER, "0_data/main/1_clean/ken20_en/train_20692.csv"),
+    "c57570f6c3adf62ac9ed7e26cff5bcd1ea2e56fbfac647dd102de10f764e810d",
+)
+MEASURING_DEV = RemoteFile(
+    "measuring-hate-speech/dev_500.csv",
+    _github(*_ROETTGER, "0_data/main/1_clean/ken20_en/dev_500.csv"),
+    "7f24be3a19943ca12b62540a89109a8c830d2915822113832d9f8fd218365e55",
+)
+MEASURING_TEST = RemoteFile(
+    "measuring-hate-speech/test_2000.csv",
+    _github(*_ROETTGER, "0_data/main/1_clean/ken20_en/test_2000.csv"),
+    "f903b7b24535608e2b1201fdd9cd62da6b05fa1e8d9f6be47925fee7bf7017fd",
+)
+HATECHECK = RemoteFile(
+    "hatecheck/test_suite_cases.csv",
+    _github(
+        "paul-rottger/hatecheck-data",
+        "d84302298ceeb34f4b0dde2d8a1f4932c2caa612",
+        "test_suite_cases.csv",
+    ),
+    "ecf0dc1e93fccc90b6f880e632b19e635c0f0a68b3157915a9e20b6938f121cf",
+)
 SURGE = RemoteFile(
     "lexicons/profanity_en.csv",
     _github(

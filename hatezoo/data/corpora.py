@@ -1,5 +1,6 @@
 """The labelled corpora, by name."""
 
+import csv
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -153,6 +154,28 @@ CORPORA = {
         read=readers.trac,
         files=(catalogue.TRAC_TRAIN, catalogue.TRAC_DEV, catalogue.TRAC_FB, catalogue.TRAC_SM),
     ),
+    "dynahate": CorpusInfo(
+        title="DynaHate: posts written to fool classifiers, in Röttger et al.'s sample",
+        size=22_500,
+        classes=("hate", "normal"),
+        benign="normal",
+        terms="Not stated",
+        citation="Vidgen, Thrush, Waseem and Kiela (2021). Learning from the worst: Dynamically "
+        "generated datasets to improve online hate detection. ACL.",
+        read=readers.roettger,
+        files=(catalogue.DYNAHATE_TRAIN, catalogue.DYNAHATE_DEV, catalogue.DYNAHATE_TEST),
+    ),
+    "measuring-hate-speech": CorpusInfo(
+        title="Measuring Hate Speech: YouTube, Reddit and Twitter, in Röttger et al.'s sample",
+        size=23_192,
+        classes=("hate", "normal"),
+        benign="normal",
+        terms="CC BY 4.0",
+        citation="Kennedy, Bacon, Sahn and von Vacano (2020). Constructing interval variables via "
+        "faceted Rasch measurement and multitask deep learning: A hate speech application.",
+        read=readers.roettger,
+        files=(catalogue.MEASURING_TRAIN, catalogue.MEASURING_DEV, catalogue.MEASURING_TEST),
+    ),
     "sample": CorpusInfo(
         title="Model-written posts about invented groups, for demonstrations",
         size=433,
@@ -187,7 +210,7 @@ def load_corpus(name: str, path: PathLike | None = None) -> Corpus:
         posts = list(info.read(*paths))
     except HatezooError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (csv.Error, ValueError, KeyError, TypeError, AttributeError) as error:
         raise HatezooError(f"{path or paths[0]} has a row that cannot be read. {advice}") from error
     if not posts:
         raise HatezooError(f"{path or paths[0]} has no posts. {advice}")

@@ -1,5 +1,7 @@
 """One reader for each corpus's published form. Each takes that corpus's files, in order."""
 
+import csv
+import io
 import json
 import re
 from collections import Counter
@@ -103,6 +105,15 @@ def trac(*paths: Path) -> Iterator[Post]:
         for key, text, label in read_rows(path):
             if key != "(Save Kashmir).":  # A junk row, with this for an id.
                 yield Post(text, label, split)
+
+
+def roettger(*paths: Path) -> Iterator[Post]:
+    """Röttger et al.'s samples of other corpora. A `split` column, if any, is the original's."""
+    for split, path in zip(("train", "dev", "test"), paths, strict=True):
+        # A bare carriage return is part of a post, even outside quotes.
+        lines = re.sub(r"\r(?!\n)", " ", read_text(path))
+        for row in csv.DictReader(io.StringIO(lines, newline="")):
+            yield Post(row["text"], _HATE_OR_NORMAL[row["label"]], split)
 
 
 def sample(path: Path) -> Iterator[Post]:
