@@ -1,7 +1,7 @@
 """`hatezoo predict`: score posts as they stream by."""
 
 import sys
-from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -9,19 +9,31 @@ import typer
 from hatezoo.cli import options
 from hatezoo.cli.inputs import check_one_source, open_model, refuse_to_overwrite, typed_rows
 from hatezoo.console import note, progress_bar
+from hatezoo.errors import HatezooError
+from hatezoo.files import user_path
 
 if TYPE_CHECKING:
-    from hatezoo.data.tables import OutputFormat, Row, Table, Writer
+    from hatezoo.data.tables import OutputFormat
+    from hatezoo.serving.folders import Scored
     from hatezoo.zoo.scorer import Scorer
-
-_BATCH_SIZE = 512
 
 
 def predict(
     texts: options.Texts = None,
     model: options.SavedModel = None,
-    source: options.Input = None,
-    output: options.Output = None,
+    source: Annotated[
+        str | None,
+        typer.Option(
+            "--input", metavar="FILE|DIR", help="Posts: a file, a folder, or - for standard input."
+        ),
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE|DIR",
+            help="Where to write; its extension chooses the format. A folder may go to a folder.",
+        ),
+    ] = None,
     format: Annotated[
         Literal["table", "csv", "jsonl"] | None,
         typer.Option(help="By default a table on a terminal, and CSV in a pipe."),
@@ -30,62 +42,89 @@ def predict(
     input_format: options.InputFormat = None,
     encoding: options.Encoding = None,
     runtime: options.Runtime = "onnx",
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="The most processes to score in. By default, all cores."
+        ),
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Score on this Ray cluster.")
+    ] = None,
 ) -> None:
-    """Score posts with a saved model.
+    """Score posts.
 
     Writes one row for each post, in order, with the input's other columns unchanged.
     """
-    from hatezoo.data.tables import open_table, open_writer
-
+    if ray is not None:
+        _check_for_cluster(source, output)
     check_one_source(texts, source)
     refuse_to_overwrite(output, model)
     scorer = open_model(model, runtime)
     if texts:
-        rows = typed_rows(texts)
-        with open_writer(
-            output, format=format, columns=["text"], classes=scorer.classes, text_column="text"
-        ) as writer:
-            _write_scores(scorer, rows, writer)
+        _score_typed(scorer, texts, output, format)
         return
 
-    with open_table(
-        "-" if source is None else source,
+    from hatezoo.serving.folders import Input, files_in, is_folder
+    from hatezoo.serving.folders_output import Destination
+    from hatezoo.serving.parallel import score_here
+
+    source = "-" if source is None else source
+    folder = source if is_folder(source) else None
+    posts = Input(
+        files=files_in(folder) if folder else (source,),
+        folder=folder,
         text_column=text_column,
         input_format=input_format,
         encoding=encoding,
-    ) as table:
-        count = score_table(scorer, table, output, format)
+    )
+    destination = Destination(posts, output, format)
+    with ExitStack() as resources:
+        if ray is None:
+            scored = score_here(scorer, posts.batches(), workers)
+        else:
+            from hatezoo.reproduce.cluster import joined
+            from hatezoo.serving.cluster import score_on
+
+            scored = score_on(resources.enter_context(joined(ray)), scorer, posts, workers)
+        resources.enter_context(closing(scored))
+        rows_on_screen = output in (None, "-") and sys.stdout.isatty()
+        shown = resources.enter_context(closing(_with_progress(scored, not rows_on_screen)))
+        count = destination.write(scorer, shown)
     if output not in (None, "-"):
         note(f"Wrote {count:,} {'row' if count == 1 else 'rows'} to {output}.")
 
 
-def score_table(
-    scorer: "Scorer", table: "Table", output: str | None, format: "OutputFormat | None" = None
-) -> int:
-    """Write every row of an open table with its scores, in flat memory. Returns how many."""
+def _check_for_cluster(source: str | None, output: str | None) -> None:
+    """The input is read twice, which a pipe cannot be."""
+    path = None if source in (None, "-") else user_path(source or "")
+    if path is None or (path.exists() and not (path.is_file() or path.is_dir())):
+        raise HatezooError("--ray scores a file or a folder. Name one with --input.")
+    refuse_to_overwrite(output, str(path))
+
+
+def _score_typed(
+    scorer: "Scorer", texts: list[str], output: str | None, format: "OutputFormat | None"
+) -> None:
     from hatezoo.data.tables import open_writer
 
-    rows_on_screen = output in (None, "-") and sys.stdout.isatty()
+    rows = typed_rows(texts)
+    with open_writer(
+        output, format=format, columns=["text"], classes=scorer.classes, text_column="text"
+    ) as writer:
+        probabilities = scorer.probabilities([row.text for row in rows])
+        predictions = [scorer.classes[index] for index in scorer.decide(probabilities)]
+        writer.write(rows, predictions, probabilities)
+
+
+def _with_progress(scored: "Scored", enabled: bool) -> "Scored":
     count = 0
-    with (
-        open_writer(
-            output,
-            format=format,
-            columns=table.columns,
-            classes=scorer.classes,
-            text_column=table.text_column,
-        ) as writer,
-        progress_bar(enabled=not rows_on_screen) as progress,
-    ):
-        task = progress.add_task("Scoring", total=None if table.fraction_read() is None else 1)
-        for rows in table.batches(_BATCH_SIZE):
-            _write_scores(scorer, rows, writer)
-            count += len(rows)
-            progress.update(task, description=f"{count:,} posts", completed=table.fraction_read())
-    return count
-
-
-def _write_scores(scorer: "Scorer", rows: "Sequence[Row]", writer: "Writer") -> None:
-    probabilities = scorer.probabilities([row.text for row in rows])
-    predictions = [scorer.classes[index] for index in scorer.decide(probabilities)]
-    writer.write(rows, predictions, probabilities)
+    with progress_bar(enabled=enabled) as progress:
+        task = progress.add_task("Scoring", total=None)
+        for batch, probabilities in scored:
+            yield batch, probabilities
+            count += len(batch.rows)
+            total = None if batch.share is None else 1
+            progress.update(
+                task, description=f"{count:,} posts", total=total, completed=batch.share
+            )

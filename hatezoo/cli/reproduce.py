@@ -36,10 +36,15 @@ def reproduce(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as variant=paper."),
     ] = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Run the rows side by side on this Ray cluster."),
+    ] = None,
 ) -> None:
     """Rebuild a paper's tables, with our figures beside the published ones."""
     from hatezoo.cli.settings import parse_settings
     from hatezoo.reproduce import runner
+    from hatezoo.reproduce.cluster import joined
     from hatezoo.reproduce.jobs import Request
 
     request = Request(
@@ -51,7 +56,11 @@ def reproduce(
         seed=seed,
         settings=parse_settings(settings or []),
     )
-    print(runner.reproduce(paper, request, out))
+    if ray is None:
+        print(runner.reproduce(paper, request, out))
+        return
+    with joined(ray) as cluster:
+        print(runner.reproduce(paper, request, out, cluster))
 
 
 def _names(values: list[str] | None) -> tuple[str, ...]:

@@ -63,7 +63,7 @@ class RunProgress:
     """Tells the user about each of `jobs` in turn."""
 
     def __init__(self, jobs: Sequence[Job]) -> None:
-        self._titles = {job.key: f"[{at}/{len(jobs)}] {job.name}" for at, job in enumerate(jobs, 1)}
+        self._titles = _titles(jobs)
         self._estimate = Estimate([job.cost for job in jobs])
 
     @contextmanager
@@ -92,3 +92,23 @@ class RunProgress:
     def _time_left(self) -> str:
         seconds = self._estimate.seconds_left()
         return f", about {duration(seconds)} left in all" if seconds else ""
+
+
+class ClusterProgress:
+    """Tells the user about jobs that run at the same time, in plain lines."""
+
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self._titles, self._finished = _titles(jobs), 0
+
+    def started(self, job: Job) -> None:
+        note(f"{self._titles[job.key]}: sent to the cluster")
+
+    def finished(self, job: Job, seconds: float) -> None:
+        self._finished += 1
+        left = len(self._titles) - self._finished
+        rest = f", {left} to go" if left else ""
+        note(f"{self._titles[job.key]}: done in {duration(seconds)}{rest}")
+
+
+def _titles(jobs: Sequence[Job]) -> dict[str, str]:
+    return {job.key: f"[{at}/{len(jobs)}] {job.name}" for at, job in enumerate(jobs, 1)}

@@ -61,17 +61,21 @@ def in_new_process(job: Job, advance: Advance) -> Outcome:
     return message
 
 
-def _serve(job: Job, outbox: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+def attempt(job: Job, advance: Advance) -> Outcome | Exception:
+    """`in_this_process`, for a worker: a failure comes back in a form that can be sent."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     warnings.simplefilter("ignore", StandInWarning)  # The plan has named them already.
-    result: Outcome | Exception
     try:
-        result = in_this_process(job, lambda share: outbox.send(float(share)))
+        return in_this_process(job, advance)
     except HatezooError as error:
-        result = error
+        return error
     except Exception:
-        result = RuntimeError(f"{job.name} failed.\n{traceback.format_exc()}")
+        return RuntimeError(f"{job.name} failed.\n{traceback.format_exc()}")
+
+
+def _serve(job: Job, outbox: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    result = attempt(job, lambda share: outbox.send(float(share)))
     sys.stdout.flush()
     with suppress(BrokenPipeError):  # The parent was killed.
         outbox.send(result)

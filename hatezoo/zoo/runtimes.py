@@ -22,12 +22,16 @@ class OnnxNetwork:
         graph: The serialised graph.
         weights: All of the Keras model's weights.
         external: Those that the graph leaves out. It calls them by the same names.
+
+    Attributes:
+        threads: How many the network may use, if set before its first call. 0 is one a core.
     """
 
     def __init__(self, graph: bytes, weights: Weights, external: list[str]) -> None:
         self.graph = graph
         self.weights = weights
         self.external = external
+        self.threads = 0
 
     def __call__(self, inputs: Inputs) -> np.ndarray:
         feed = {spec.name: inputs[spec.name] for spec in self._session.get_inputs()}
@@ -44,6 +48,7 @@ class OnnxNetwork:
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
+        options.intra_op_num_threads = self.threads
         # Idle threads would otherwise spin while Python prepares the next batch.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # A graph can name files to read weights from. There are none in this "folder".

@@ -1,0 +1,118 @@
+"""A file of posts, or a folder of such files, as one stream of batches."""
+
+import os
+import warnings
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from hatezoo.data.tables import InputFormat, Row, Table, open_table
+from hatezoo.data.tables.source import format_suffix
+from hatezoo.errors import HatezooError, HatezooWarning
+from hatezoo.files import user_path
+
+BATCH_SIZE = 512
+"""The same wherever posts are scored, because a score's last bits depend on its batch."""
+
+SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
+# Spark's and Hadoop's markers, such as _SUCCESS, and the lock of an open workbook.
+_NOT_DATA = (".", "_", "~$")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive rows of one file. `share` is how much of all the input has been read."""
+
+    file: str
+    columns: list[str]
+    text_column: str
+    rows: list[Row]
+    share: float | None
+
+    @property
+    def texts(self) -> list[str]:
+        return [row.text for row in self.rows]
+
+
+Batches = Generator[Batch, None, None]
+Scored = Generator[tuple[Batch, np.ndarray], None, None]
+"""Each batch in order, with its posts' probabilities."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Input:
+    """The files to score and how to read them. `folder` is None for a lone file or a pipe."""
+
+    files: tuple[str, ...]
+    folder: str | None = None
+    text_column: str | None = None
+    input_format: InputFormat | None = None
+    encoding: str | None = None
+
+    def batches(self) -> Batches:
+        """Each file opens with an empty batch, so that even one without rows has an output."""
+        sizes = [Path(file).stat().st_size + 1 for file in self.files] if self.folder else [1]
+        total, before = sum(sizes), 0
+        for file, size in zip(self.files, sizes, strict=True):
+            with self._open(file) as table:
+                for rows in chain([[]], table.batches(BATCH_SIZE)):
+                    read = table.fraction_read()
+                    share = None if read is None else (before + read * size) / total
+                    yield Batch(file, table.columns, table.text_column, rows, share)
+            before += size
+
+    def columns(self) -> list[str]:
+        """The columns of all the files. One that has no text column fails now, not hours later."""
+        found: dict[str, None] = {}
+        for file in self.files:
+            with self._open(file) as table:
+                if next(iter(table), None):  # The column of an empty file is only a guess.
+                    found |= dict.fromkeys(table.columns)
+        return list(found)
+
+    def _open(self, file: str) -> AbstractContextManager[Table]:
+        return open_table(
+            file,
+            text_column=self.text_column,
+            input_format=self.input_format,
+            encoding=self.encoding,
+        )
+
+
+def is_folder(path: str) -> bool:
+    """Whether `path` names a folder. `-` never does."""
+    return path not in ("", "-") and user_path(path).is_dir()
+
+
+def files_in(folder: str) -> tuple[str, ...]:
+    """The tables in a folder and below it, in the order of their paths."""
+    found = sorted(_walk(user_path(folder), ()))
+    tables = [file for file in found if format_suffix(file) in SUFFIXES]
+    kinds = ", ".join(SUFFIXES)
+    if not tables:
+        raise HatezooError(f"{folder} has no file that ends in {kinds}. Name another folder.")
+    if others := [file for file in found if format_suffix(file) not in SUFFIXES]:
+        more = f" and {len(others) - 1:,} more" if others[1:] else ""
+        message = f"Skipping {others[0]}{more}. In a folder, only {kinds} files are read."
+        warnings.warn(message, HatezooWarning, stacklevel=1)
+    return tuple(map(os.fspath, tables))
+
+
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    if (real := folder.resolve()) in above:  # A link back up.
+        return
+    try:
+        entries = [entry for entry in folder.iterdir() if not entry.name.startswith(_NOT_DATA)]
+    except OSError as error:
+        raise HatezooError(f"Cannot read {folder}: {error.strerror}. Check the path.") from error
+    for entry in entries:
+        if entry.is_dir():
+            yield from _walk(entry, (*above, real))
+        elif entry.is_file():
+            yield entry
+        elif format_suffix(entry) in SUFFIXES:
+            raise HatezooError(f"{entry} is a broken link or no ordinary file. Mend or remove it.")

@@ -1,0 +1,76 @@
+import multiprocessing
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from hatezoo.data.tables import Row
+from hatezoo.serving import parallel
+from hatezoo.serving.folders import Batch
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Workers start after the first batch."""
+    monkeypatch.setattr(parallel, "_SECONDS_ALONE", 1e-9)
+
+
+def batch(number):
+    return Batch("-", ["text"], "text", [Row(number, f"post {number}", {})], None)
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_workers_write_what_one_process_does(predict, posts, eager, watched, mishaps, killed):
+    posts(*[mishaps.FATAL] * killed, blanks=6000)
+    alone = predict("--input", "posts", "--workers", 1)
+    assert list(watched.iterdir()) == []
+    together = predict("--input", "posts", "--workers", 2)
+
+    assert (together.status, together.out) == (0, alone.out)
+    assert list(watched.glob("*.worker"))
+    assert (watched / "killed").exists() == ("was lost" in together.err) == killed
+    assert multiprocessing.active_children() == []
+
+
+def test_a_late_fault_stops_the_workers_and_writes_nothing(predict, eager, watched):
+    Path("in.txt").write_text((" " * 99 + "\n") * 3000 + "x" * 100_001)
+    result = predict("--input", "in.txt", "--output", "out.csv", "--workers", 2)
+
+    assert (result.status, "row 3001" in result.err) == (2, True)
+    assert list(watched.glob("*.worker"))
+    assert sorted(path.name for path in Path().iterdir()) == ["in.txt", "traces"]
+    assert multiprocessing.active_children() == []
+
+
+def test_a_pause_holds_back_no_row_and_reading_stays_near_writing(scorer, eager):
+    resumed, closed, read = threading.Event(), threading.Event(), []
+
+    def endless():
+        try:
+            while True:
+                if len(read) == 3:
+                    assert resumed.wait(300)
+                read.append(batch(len(read)))
+                yield read[-1]
+        finally:
+            closed.set()
+
+    with closing(parallel.score_here(scorer, endless(), workers=2)) as scored:
+        for number in range(30):
+            if number == 3:
+                resumed.set()
+            assert next(scored)[0] is read[number]
+            assert len(read) <= number + 6
+    assert closed.wait(300)
+
+
+def test_a_short_input_starts_no_process(predict, monkeypatch):
+    monkeypatch.setattr(parallel, "_start_pool", lambda *_: pytest.fail("started"))
+    Path("in.txt").write_text("hello\n" * 20)
+    assert predict("--input", "in.txt", "--workers", 8).out.count("\n") == 21
+
+
+def test_each_worker_must_have_enough_ahead_of_it():
+    shares = [None, 0.01, 0.25, 0.9, 1.0]
+    assert [parallel._worth_starting(8, 2.0, share) for share in shares] == [8, 8, 3, 0, 0]
