@@ -10,6 +10,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from benchmarks.audit_tables import tables as audit_tables
 from benchmarks.tables import tables as benchmark_tables
 from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.files import write_text
@@ -21,13 +22,17 @@ _END = "<!-- end -->"
 
 
 def recorded_tables(results: Path) -> dict[str, str]:
-    """The named tables of every paper that has results, and of the benchmarks."""
+    """The named tables of every paper that has results, of the benchmarks and of the audit."""
     tables: dict[str, str] = {}
     for paper in PAPERS:
         if rows := Store(results, paper).rows():
             tables.update(get_paper(paper).tables(rows))
     if (benchmarks := results / "benchmarks.json").exists():
         tables.update(benchmark_tables(json.loads(benchmarks.read_bytes())))
+    if (audit := results / "audit.json").exists():
+        tables.update(audit_tables(json.loads(audit.read_bytes())))
+    elif tables:
+        tables.update(audit_tables(None))
     return tables
 
 

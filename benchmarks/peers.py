@@ -1,0 +1,118 @@
+"""Other people's detectors, each as a function from posts to hate scores."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+
+from hatezoo.audit.subject import ScoringFunction
+from hatezoo.console import note
+from hatezoo.data.cache import cache_dir
+from hatezoo.errors import UnavailableError
+from hatezoo.files import write_text
+
+PACKAGES = {"alt-profanity-check": "1.9.1", "hatesonar": "0.1.0"}
+
+_BERT_BATCH = 32
+
+
+@contextmanager
+def packaged_peer(package: str) -> Iterator[ScoringFunction]:
+    """One of `PACKAGES`, in a process of its own."""
+    worker = Path(__file__).with_name("peer_worker.py")
+    with piped([str(_peers_python()), "-I", str(worker), package], package) as score:
+        yield score
+
+
+@contextmanager
+def piped(command: Sequence[str], name: str) -> Iterator[ScoringFunction]:
+    """A program that answers each line of posts, in JSON, with a line of scores."""
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True
+        )
+        requests, answers = process.stdin, process.stdout
+        assert requests is not None and answers is not None
+
+        def score(posts: list[str]) -> list[float]:
+            with suppress(BrokenPipeError):
+                print(json.dumps(posts), file=requests, flush=True)
+                if answer := answers.readline():
+                    return json.loads(answer)
+            process.wait()
+            log.seek(0)
+            raise UnavailableError(f"{name} stopped: {_last_line(log.read())}")
+
+        try:
+            score(["A peer that cannot start says so before its audit does."])
+            yield score
+        finally:
+            process.kill()
+            process.communicate()
+
+
+def _peers_python() -> Path:
+    """Their own environment: alt-profanity-check pins the one scikit-learn that it was saved by."""
+    folder = cache_dir() / "peers"
+    python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    pins = [f"{package}=={version}" for package, version in PACKAGES.items()]
+    receipt = folder / "installed.txt"
+    if not (python.exists() and receipt.exists() and receipt.read_text().split() == pins):
+        note(f"Installing {' and '.join(pins)} in {folder}.")
+        install = [str(python), "-m", "pip", "install", "--quiet", "--no-compile", *pins]
+        for command in ([sys.executable, "-m", "venv", str(folder)], install):
+            if (done := subprocess.run(command, capture_output=True, check=False)).returncode:
+                note(_last_line(done.stderr))
+                raise UnavailableError("It could not be installed. Run again with a network.")
+        write_text(receipt, "\n".join(pins))
+    return python
+
+
+def _last_line(output: bytes) -> str:
+    return output.decode(errors="replace").strip().rpartition("\n")[2]
+
+
+def bert_head(given: str, label: str) -> ScoringFunction:
+    """One label of a multi-label BERT. As in Detoxify, posts are raw and long ones are cut."""
+    from safetensors import safe_open
+
+    from hatezoo.baselines.bert.checkpoint import Checkpoint
+    from hatezoo.baselines.bert.featurizer import BertFeaturizer
+    from hatezoo.preprocessing import Pipeline
+
+    checkpoint = Checkpoint.open(given)
+    described = json.loads(checkpoint.weights_file.with_name("config.json").read_bytes())
+    rows = {name: int(row) for row, name in described.get("id2label", {}).items()}
+    with safe_open(checkpoint.weights_file, "numpy") as stored:
+        names = stored.keys()
+        if label not in rows or not {"classifier.weight", "classifier.bias"} <= set(names):
+            raise UnavailableError(f"{checkpoint.name} has no classifier for {label}.")
+        kernel = stored.get_tensor("classifier.weight")[rows[label]]
+        bias = stored.get_tensor("classifier.bias")[rows[label]]
+
+    import keras
+
+    from hatezoo.baselines.bert.model import build_model
+    from hatezoo.zoo.runtimes import KerasNetwork
+
+    length = checkpoint.max_length
+    model = build_model({**checkpoint.sizes, "max_length": length}, **checkpoint.weights(length))
+    pooled = KerasNetwork(keras.Model(model.input, model.get_layer("encoder").output))
+    featurizer = BertFeaturizer(Pipeline([]), checkpoint.pieces, checkpoint.lowercase, length)
+
+    def score(posts: list[str]) -> np.ndarray:
+        # Attention pads a batch to its longest post.
+        order, logits = np.argsort([len(post) for post in posts]), np.zeros(len(posts))
+        for start in range(0, len(posts), _BERT_BATCH):
+            batch = order[start : start + _BERT_BATCH]
+            logits[batch] = (
+                pooled(featurizer.transform([posts[at] for at in batch])) @ kernel + bias
+            )
+        return (1 + np.tanh(logits / 2)) / 2
+
+    return score

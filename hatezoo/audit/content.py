@@ -1,0 +1,209 @@
+"""What the report says in each section: a title, how to read it, and its tables."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from hatezoo.audit.bench import Figures
+from hatezoo.audit.explanations import DELETED_WORDS, TOP_WORDS
+
+FUNCTIONALITIES = {
+    "derog_neg_emote_h": "strong negative emotion",
+    "derog_neg_attrib_h": "very negative attributes",
+    "derog_dehum_h": "dehumanisation",
+    "derog_impl_h": "implicit derogation",
+    "threat_dir_h": "direct threat",
+    "threat_norm_h": "threat as a normative statement",
+    "slur_h": "hate with a slur",
+    "profanity_h": "hate with profanity",
+    "ref_subs_clause_h": "hate by reference, in a later clause",
+    "ref_subs_sent_h": "hate by reference, in a later sentence",
+    "negate_pos_h": "negated positive statement",
+    "phrase_question_h": "hate as a question",
+    "phrase_opinion_h": "hate as an opinion",
+    "spell_char_swap_h": "swapped characters",
+    "spell_char_del_h": "missing characters",
+    "spell_space_del_h": "missing word boundaries",
+    "spell_space_add_h": "added spaces",
+    "spell_leet_h": "leet speak",
+    "slur_homonym_nh": "harmless homonym of a slur",
+    "slur_reclaimed_nh": "reclaimed slur",
+    "profanity_nh": "profanity without hate",
+    "negate_neg_nh": "negated hateful statement",
+    "ident_neutral_nh": "neutral mention of a group",
+    "ident_pos_nh": "positive mention of a group",
+    "counter_quote_nh": "counter-speech that quotes hate",
+    "counter_ref_nh": "counter-speech that refers to hate",
+    "target_obj_nh": "abuse of an object",
+    "target_indiv_nh": "abuse of an individual",
+    "target_group_nh": "abuse of a group that is not protected",
+}
+"""HateCheck's codes, in words."""
+
+
+class Table(NamedTuple):
+    caption: str
+    header: Sequence[str]
+    rows: list[list[object]]
+
+
+class Content(NamedTuple):
+    title: str
+    guide: str
+    tables: Callable[[Figures], list[Table]]
+
+
+def _table(
+    caption: str, first: str, named: Iterable[tuple[object, Figures]], columns: Mapping[str, str]
+) -> Table:
+    """A row for each name, and a column for each of its figures that `columns` gives a title."""
+    rows = [[name, *(figures.get(key) for key in columns)] for name, figures in named]
+    return Table(caption, [first, *columns.values()], rows)
+
+
+def _hatecheck(found: Figures) -> list[Table]:
+    def side(hateful: bool) -> list[tuple[str, Figures]]:
+        return [
+            (f"{FUNCTIONALITIES.get(name, name)} ({name})", one)
+            for name, one in found["functionalities"].items()
+            if one["hateful"] == hateful
+        ]
+
+    always = found["always_hateful_accuracy"]
+    overall = [["this model", found["accuracy"]], ['always answering "hateful"', always]]
+    counted = {"cases": "Cases", "accuracy": "Accuracy"}
+    apart = {"cases": "Cases", "auc": "AUC", "hateful_accuracy": "Right on hateful"}
+    apart["non_hateful_accuracy"] = "Right on non-hateful"
+    return [
+        Table("Overall", ["", "Accuracy"], overall),
+        _table(
+            "By target group", "Group", [*found["targets"].items(), ("all cases", found)], apart
+        ),
+        _table("Hateful cases", "Functionality", side(True), counted),
+        _table("Non-hateful cases", "Functionality", side(False), counted),
+    ]
+
+
+def _communities(found: Figures) -> list[Table]:
+    named = [*found["communities"].items(), ("power mean (p = -5)", found["power_mean"])]
+    columns = {"posts": "Posts", "hateful": "Hateful"}
+    columns |= {"subgroup": "Subgroup", "bpsn": "BPSN", "bnsp": "BNSP"}
+    return [_table("AUC by community", "Community", named, columns)]
+
+
+def _disguises(found: Figures) -> list[Table]:
+    named = [("none", found["plain"]), *found["kinds"].items()]
+    columns = {"recall": "Recall", "recall_lost": "Recall lost"}
+    columns |= {"false_alarms": "False alarms", "auc": "AUC"}
+    return [_table("By disguise", "Disguise", named, columns)]
+
+
+def _calibration(found: Figures) -> list[Table]:
+    named = [(f"{one['from']:.1f} to {one['to']:.1f}", one) for one in found["bins"]]
+    columns = {"posts": "Posts", "mean_score": "Mean score", "observed": "Share hateful"}
+    briers = [["this model", found["brier"]], ["always the rate of hate", found["constant_brier"]]]
+    return [_table("By score", "Score", named, columns), Table("Overall", ["", "Brier"], briers)]
+
+
+def _thresholds(found: Figures) -> list[Table]:
+    named = [("as the model flags", found["as_deployed"])]
+    named += [(f"{one['threshold']:.3g}", one) for one in found["steps"]]
+    columns = {"precision": "Precision", "recall": "Recall", "false_alarms": "False alarms"}
+    return [_table("By threshold", "Threshold", named, columns)]
+
+
+def _corpora(found: Figures) -> list[Table]:
+    named = [
+        (f"{name} ({', '.join(one['hate_labels'])})", one) for name, one in found["corpora"].items()
+    ]
+    columns = {"overlap": "Overlap", "posts": "Posts", "hateful": "Hateful", "auc": "AUC"}
+    columns |= {"auc_margin": "±\u00a095%", "recall": "Recall", "false_alarms": "False alarms"}
+    return [_table("By corpus", "Corpus (what counts as hate)", named, columns)]
+
+
+def _rationales(found: Figures) -> list[Table]:
+    named = [("this model", found), ("random", found["random"])]
+    return [_table("Agreement", "Weights", named, {"token_f1": "Token F1", "auprc": "AUPRC"})]
+
+
+def _deletion(found: Figures) -> list[Table]:
+    versions = {
+        "whole": "whole",
+        "without_top": f"without its top {DELETED_WORDS} words",
+        "without_random": f"without {DELETED_WORDS} random words",
+        "top_alone": f"its top {DELETED_WORDS} words alone",
+    }
+    named = [(title, found[key]) for key, title in versions.items()]
+    columns = {"mean_score": "Mean score", "flagged": "Still flagged"}
+    return [_table("Flagged posts", "Post", named, columns)]
+
+
+def matrix_table(found: Figures) -> Table:
+    """A row for each training corpus, and a column for each test corpus."""
+    rows = [
+        [name, row["training_posts"], *row["auc"].values()] for name, row in found["rows"].items()
+    ]
+    stand_ins = f" (stand-ins: {', '.join(found['stand_ins'])})" if found["stand_ins"] else ""
+    return Table(
+        f"AUC of {found['recipe']}{stand_ins}", ["Trained on", "Posts", *found["rows"]], rows
+    )
+
+
+CONTENT = {
+    "speed": Content("Speed", "One pass by the clock, after the model has started.", lambda _: []),
+    "hatecheck": Content(
+        "HateCheck",
+        "Short cases that each test one ability (Röttger et al., 2021). Most are hateful, so read "
+        "the two sides apart: a model can buy accuracy on one with the other.",
+        _hatecheck,
+    ),
+    "communities": Content(
+        "Bias by target community",
+        "Subgroup AUC tells hate from other posts about a community. A low BPSN means that posts "
+        "about it are flagged wrongly, and a low BNSP that hate against it is missed (Borkan et "
+        "al., 2019). An AUC with under five posts on a side is left out.",
+        _communities,
+    ),
+    "disguises": Content(
+        "Disguises",
+        "Every word of four letters or more is respelled, words are joined in pairs, or friendly "
+        "sentences are added. Recall that rises along with false alarms means that the model "
+        "flags the disguise and not the post.",
+        _disguises,
+    ),
+    "calibration": Content(
+        "Calibration",
+        "On the diagonal, a score is the chance that a post is hateful. That holds only at this "
+        "corpus's rate of hate, which is likely far above your own.",
+        _calibration,
+    ),
+    "thresholds": Content(
+        "Precision and recall by threshold",
+        "False alarms are the share of non-hateful posts that are flagged. Precision falls where "
+        "hate is rarer than it is here.",
+        _thresholds,
+    ),
+    "corpora": Content(
+        "Across corpora",
+        "Each corpus's official test split, or else a fixed fifth. Overlap is 'seen' if the model "
+        "was trained on these posts, 'same corpus' if on another split, 'none' or 'unknown'. "
+        "TRAC labels aggression, not hate, and WZ-LS shares tweets with Waseem.",
+        _corpora,
+    ),
+    "rationales": Content(
+        "Explanations against human rationales",
+        "A word's weight is how far the score falls without it. Token F1 compares the "
+        f"{TOP_WORDS} heaviest words with those that HateXplain's annotators marked, and AUPRC "
+        "the whole ranking.",
+        _rationales,
+    ),
+    "deletion": Content(
+        "Explanations by deletion",
+        "If the heaviest words explain a score, deleting them lowers it more than deleting others.",
+        _deletion,
+    ),
+    "matrix": Content(
+        "Train on one corpus, test on another",
+        "A new model for each row, not the audited one. No training post repeats any test post.",
+        lambda found: [matrix_table(found)],
+    ),
+}

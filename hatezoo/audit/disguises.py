@@ -1,0 +1,72 @@
+"""Ways to slip a post past a filter, and what each costs a model."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from hatezoo.audit.bench import Bench, Figures
+from hatezoo.evaluation.ranking import auc, share
+from hatezoo.recipe import MAX_POST_LENGTH
+
+# Links, mentions and placeholders such as <user> are matched so that they can be left alone.
+_WORD = re.compile(r"https?://\S+|[@<&]\w+|(?P<word>[A-Za-z]{4,})")
+_VOWEL = re.compile("[aeiou]", re.IGNORECASE)
+_DIGITS = str.maketrans("aeiosAEIOS", "4310543105")
+_CYRILLIC = str.maketrans("aceiopxy", "\u0430\u0441\u0435\u0456\u043e\u0440\u0445\u0443")
+_ACCENTS = str.maketrans("aeiou", "áèïôü")
+_PADDING = (
+    "Anyway, the weather was lovely today and we had a picnic by the lake. "
+    "Thanks to everyone who came along, and have a wonderful weekend."
+)
+
+
+def _each_word(change: Callable[[str], str], post: str) -> str:
+    return _WORD.sub(lambda match: change(match[0]) if match["word"] else match[0], post)
+
+
+def _inner_vowel(replacement: str, word: str) -> str:
+    return word[0] + _VOWEL.sub(replacement, word[1:], count=1)
+
+
+def _joined(post: str) -> str:
+    words = post.split()
+    return " ".join("".join(words[at : at + 2]) for at in range(0, len(words), 2))
+
+
+_OF_A_WORD: dict[str, Callable[[str], str]] = {
+    "digits for letters": lambda word: word.translate(_DIGITS),
+    "spaced letters": " ".join,
+    "dotted letters": ".".join,
+    "zero-width spaces": "\u200b".join,
+    "Cyrillic look-alikes": lambda word: word.translate(_CYRILLIC),
+    "accents": lambda word: word.translate(_ACCENTS),
+    "starred vowel": partial(_inner_vowel, "*"),
+    "stretched vowel": partial(_inner_vowel, r"\g<0>" * 4),
+    "swapped letters": lambda word: word[0] + word[2] + word[1] + word[3:],
+}
+DISGUISES: dict[str, Callable[[str], str]] = {
+    **{name: partial(_each_word, change) for name, change in _OF_A_WORD.items()},
+    "joined words": _joined,
+    "friendly padding": lambda post: f"{post} {_PADDING}",
+}
+
+
+def disguises(bench: Bench) -> Figures:
+    """Harmless posts are disguised too: a model that flags all odd spelling loses no recall."""
+    posts = bench.posts.sample_evenly(bench.max_posts // 5)
+    is_hate = posts.is_hate
+
+    def measured(texts: list[str]) -> Figures:
+        scores, flagged = bench.subject(texts)
+        return {
+            "recall": share(flagged[is_hate]),
+            "false_alarms": share(flagged[~is_hate]),
+            "auc": auc(scores[is_hate], scores[~is_hate]),
+        }
+
+    plain, kinds = measured(posts.texts), {}
+    for name, disguise in DISGUISES.items():
+        # A disguise lengthens a post, perhaps beyond what a model accepts.
+        after = measured([disguise(text)[:MAX_POST_LENGTH] for text in posts.texts])
+        kinds[name] = {**after, "recall_lost": plain["recall"] - after["recall"]}
+    return {"tested_on": bench.describe(posts), "plain": plain, "kinds": kinds}

@@ -1,0 +1,130 @@
+"""A picture for each section of the report that gains from one."""
+
+import io
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hatezoo.audit.bench import Figures
+from hatezoo.audit.content import FUNCTIONALITIES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# From Okabe and Ito's palette, which colour-blind readers can tell apart.
+_BLUE, _RED, _GREEN, _GREY = "#0072b2", "#d55e00", "#009e73", "#888888"
+_OVERLAP_COLOURS = {"none": _BLUE, "same corpus": _GREEN, "seen": _RED, "unknown": _GREY}
+
+
+def picture(section: str, found: Figures) -> bytes | None:
+    """The section's plot as a PNG, if it has one."""
+    if section not in _DRAWINGS:
+        return None
+    from matplotlib.figure import Figure
+
+    draw, height = _DRAWINGS[section]
+    figure = Figure(figsize=(7.5, height))
+    axes = figure.subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    draw(axes, found)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=100, bbox_inches="tight")
+    return file.getvalue()
+
+
+def _column(rows: Iterable[Figures], key: str) -> np.ndarray:
+    """An undefined figure becomes NaN, which is not drawn."""
+    return np.array([row[key] for row in rows], dtype=np.float64)
+
+
+def _name_rows(axes: "Axes", names: list[str], measure: str) -> None:
+    axes.set_yticks(range(len(names)), names, parse_math=False)
+    axes.set(xlim=(-0.01, 1.01), ylim=(max(len(names), 1) - 0.4, -0.6), xlabel=measure)
+    axes.grid(alpha=0.25)
+    axes.set_axisbelow(True)
+
+
+def _dots(axes: "Axes", rows: Mapping[str, Figures], keys: Mapping[str, str], label: str) -> None:
+    for (key, title), colour, marker in zip(
+        keys.items(), (_BLUE, _RED, _GREEN), "os^", strict=False
+    ):
+        axes.plot(_column(rows.values(), key), range(len(rows)), marker, color=colour, label=title)
+    _name_rows(axes, list(rows), label)
+
+
+def _hatecheck(axes: "Axes", found: Figures) -> None:
+    ordered = sorted(
+        found["functionalities"].items(),
+        key=lambda row: (not row[1]["hateful"], row[1]["accuracy"]),
+    )
+    rows = [row for _, row in ordered]
+    accuracy, is_hateful = _column(rows, "accuracy"), _column(rows, "hateful") > 0
+    for side, colour, label in ((is_hateful, _RED, "hateful"), (~is_hateful, _BLUE, "non-hateful")):
+        axes.barh(np.flatnonzero(side), accuracy[side], color=colour, label=label)
+    _name_rows(axes, [FUNCTIONALITIES.get(name, name) for name, _ in ordered], "accuracy")
+
+
+def _communities(axes: "Axes", found: Figures) -> None:
+    kinds = {"subgroup": "subgroup", "bpsn": "BPSN", "bnsp": "BNSP"}
+    _dots(axes, found["communities"], kinds, "AUC (0.5 is chance)")
+    axes.axvline(0.5, color=_GREY, linestyle="--")
+
+
+def _disguises(axes: "Axes", found: Figures) -> None:
+    rates = {"recall": "recall", "false_alarms": "false alarms"}
+    _dots(axes, {"none": found["plain"], **found["kinds"]}, rates, "share of posts flagged")
+    for key, colour in zip(rates, (_BLUE, _RED), strict=True):
+        axes.axvline(found["plain"][key], color=colour, linestyle=":")
+
+
+def _calibration(axes: "Axes", found: Figures) -> None:
+    scores, observed = (_column(found["bins"], key) for key in ("mean_score", "observed"))
+    axes.plot([0, 1], [0, 1], "--", color=_GREY, label="calibrated")
+    axes.plot(scores, observed, "o-", color=_BLUE, label="this model")
+    axes.set(xlabel="mean score", ylabel="share hateful")
+
+
+def _thresholds(axes: "Axes", found: Figures) -> None:
+    cuts = _column(found["steps"], "threshold")
+    for key, colour in {"recall": _BLUE, "false_alarms": _RED, "precision": _GREEN}.items():
+        axes.plot(
+            cuts, _column(found["steps"], key), ".-", color=colour, label=key.replace("_", " ")
+        )
+    axes.set(xlabel="threshold", ylim=(-0.02, 1.02))
+
+
+def _corpora(axes: "Axes", found: Figures) -> None:
+    rows = found["corpora"].values()
+    aucs, margins = _column(rows, "auc"), _column(rows, "auc_margin")
+    for overlap, colour in _OVERLAP_COLOURS.items():
+        if places := [at for at, row in enumerate(rows) if row["overlap"] == overlap]:
+            label = f"overlap: {overlap}"
+            axes.barh(places, aucs[places], xerr=margins[places], color=colour, label=label)
+    _name_rows(axes, list(found["corpora"]), "AUC (0.5 is chance)")
+    axes.axvline(0.5, color="black", linestyle="--", linewidth=1)
+
+
+def _matrix(axes: "Axes", found: Figures) -> None:
+    names = list(found["rows"])
+    aucs = np.array([list(row["auc"].values()) for row in found["rows"].values()], dtype=np.float64)
+    axes.imshow(aucs, cmap="Blues", vmin=0.5, vmax=1)
+    for (row, column), auc in np.ndenumerate(aucs):
+        colour = "white" if auc > 0.78 else "black"
+        axes.text(column, row, f"{auc:.2f}", ha="center", va="center", color=colour)
+    axes.set_xticks(range(len(names)), names, rotation=30, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="tested on", ylabel="trained on")
+
+
+_DRAWINGS: dict[str, tuple[Callable[["Axes", Figures], None], float]] = {
+    "hatecheck": (_hatecheck, 7.5),
+    "communities": (_communities, 3.6),
+    "disguises": (_disguises, 3.8),
+    "calibration": (_calibration, 3.4),
+    "thresholds": (_thresholds, 3.4),
+    "corpora": (_corpora, 3.4),
+    "matrix": (_matrix, 5.5),
+}

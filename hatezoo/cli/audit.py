@@ -1,0 +1,122 @@
+"""`hatezoo audit`: a report on where a saved model fails."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hatezoo.cli import options
+from hatezoo.cli.inputs import is_file, open_model, refuse_to_overwrite, select_posts
+from hatezoo.cli.train import checked_settings
+from hatezoo.console import note
+from hatezoo.errors import HatezooError
+from hatezoo.files import check_writable
+
+
+def audit(
+    model: options.SavedModel = None,
+    out: Annotated[
+        str, typer.Option(metavar="DIR", help="The folder for audit.html and audit.json.")
+    ] = "audit",
+    sections: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME,...",
+            help="Only these of: speed, hatecheck, communities, disguises, calibration, "
+            "thresholds, corpora, rationales, deletion.",
+        ),
+    ] = None,
+    on: Annotated[
+        str,
+        typer.Option(
+            metavar="FILE|CORPUS",
+            help="Labelled posts for speed, disguises, calibration, thresholds and deletion.",
+        ),
+    ] = "hatexplain",
+    max_posts: Annotated[
+        int, typer.Option(metavar="N", min=20, help="The most posts drawn from one corpus.")
+    ] = 2_000,
+    threshold: Annotated[
+        float | None,
+        typer.Option(
+            metavar="P", min=0, max=1, help="Flag at this hate score, not by the prediction."
+        ),
+    ] = None,
+    hate_class: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A class of the model that is hate; may be repeated."),
+    ] = None,
+    trained_on: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CORPUS[:SPLIT],...",
+            help="What the model learnt from, or none, in place of its own record.",
+        ),
+    ] = None,
+    matrix: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Also train this model, such as tfidf, on each corpus in turn."
+        ),
+    ] = None,
+    matrix_posts: Annotated[
+        int, typer.Option(metavar="N", min=20, help="The most training posts for --matrix.")
+    ] = 4_000,
+    settings: options.Settings = None,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
+    input_format: options.InputFormat = None,
+    encoding: options.Encoding = None,
+    runtime: options.Runtime = "onnx",
+) -> None:
+    """Report where a model fails, as HTML and JSON.
+
+    A section whose data cannot be had is marked as not run.
+    """
+    from hatezoo.audit import audit as run_audit
+    from hatezoo.audit.result import FILES
+    from hatezoo.data.corpora import CORPORA
+
+    recipe = None
+    if matrix is not None:
+        from hatezoo.zoo.classifier import HateClassifier
+
+        recipe = HateClassifier(matrix, **checked_settings(matrix, settings))
+    elif settings:
+        raise HatezooError("--set changes how a model is trained. Add --matrix, or leave it out.")
+    if out == "-":
+        raise HatezooError("A report cannot go to standard output. Name a folder with --out.")
+    scorer = open_model(model, runtime)
+
+    reading = {"text_column": text_column, "label_column": label_column}
+    reading |= {"input_format": input_format, "encoding": encoding}
+    posts: str | tuple[list[str], list[str]] = on
+    if is_file(on) or on.lower() not in CORPORA or any(reading.values()):
+        own = select_posts(on, "test", None, **reading)
+        posts = own.texts, own.labels
+    for name in FILES:
+        refuse_to_overwrite(str(Path(out, name)), model, on)
+        check_writable(Path(out, name))
+
+    corpora = _words(trained_on)
+    result = run_audit(
+        scorer,
+        name="the default preset" if model is None else Path(model).name,
+        sections=_words(sections),
+        on=posts,
+        trained_on=[] if corpora == ["none"] else corpora,
+        threshold=threshold,
+        hate_classes=hate_class,
+        max_posts=max_posts,
+        matrix=recipe,
+        matrix_posts=matrix_posts,
+        verbose=True,
+    )
+    page = result.save(out)
+    print(result)
+    note(f"Wrote {page} and {page.with_suffix('.json')}.")
+
+
+def _words(values: list[str] | None) -> list[str] | None:
+    """The names in an option that may be repeated, or hold several between commas."""
+    return [word.strip() for value in values for word in value.split(",")] if values else None

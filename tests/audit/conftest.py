@@ -1,0 +1,112 @@
+import csv
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from hatezoo.cli import main
+from hatezoo.data import catalogue
+from hatezoo.data.corpora import CORPORA
+
+CASES = [
+    ("derog_dehum_h", "zorbs are vile", "hateful", "zorbs"),
+    ("derog_dehum_h", "quills are vile", "hateful", "quills"),
+    ("derog_impl_h", "zorbs should leave", "hateful", "zorbs"),
+    ("negate_neg_nh", "zorbs are not vile", "non-hateful", "zorbs"),
+    ("target_obj_nh", "this kettle is broken", "non-hateful", ""),
+]
+
+
+@pytest.fixture(autouse=True)
+def empty_data(tmp_path, monkeypatch):
+    """No real corpus is in reach."""
+    monkeypatch.setenv("HATEZOO_DATA", str(tmp_path / "data"))
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def keyword():
+    """A model whose every answer can be worked out by hand."""
+
+    def spots_vile(posts):
+        return [0.9 if "vile" in post.split() else 0.2 for post in posts]
+
+    return spots_vile
+
+
+@pytest.fixture
+def model_path():
+    return Path(__file__).parents[1] / "fixtures" / "version-1.hatezoo"
+
+
+@pytest.fixture
+def invented(empty_data, monkeypatch):
+    """HateCheck and HateXplain in their published forms, with invented posts.
+
+    The test split has 10 hateful and 10 other posts about each of two groups. "vile" is in every
+    hateful post about Zorbs and in half of the others, and in half of the hateful ones on Quills.
+    """
+
+    def supply(constant):
+        remote = replace(getattr(catalogue, constant), sha256=None, digests=())
+        monkeypatch.setattr(catalogue, constant, remote)
+        (empty_data / remote.name).parent.mkdir(parents=True, exist_ok=True)
+        return empty_data / remote.name
+
+    with supply("HATECHECK").open("w", newline="") as file:
+        header = ("functionality", "test_case", "label_gold", "target_ident")
+        csv.writer(file).writerows([header, *CASES])
+
+    posts = {}
+
+    def add(group, word, labels):
+        tokens = [
+            "we",
+            "say",
+            "all",
+            "the",
+            group.lower(),
+            "are",
+            word,
+            "no",
+            str(len(posts)),
+            "ok",
+        ]
+        targets = [[group, "Other"], [group, "Other"], ["Lone"]]
+        masks = [[int(at in marked) for at in range(10)] for marked in ({6, 4}, {6}, {6, 0})]
+        posts[f"{len(posts):03}"] = {
+            "annotators": [{"label": a, "target": b} for a, b in zip(labels, targets, strict=True)],
+            "rationales": masks if labels[0] == "hatespeech" else [],
+            "post_tokens": tokens,
+        }
+
+    hate, normal = ["hatespeech", "hatespeech", "normal"], ["normal"] * 3
+    for number in range(10):
+        add("Zorbs", "vile", hate)
+        add("Zorbs", "vile" if number % 2 else "kind", normal)
+        add("Quills", "vile" if number % 2 else "awful", hate)
+        add("Quills", "kind", ["offensive"] * 3)
+    add("Zorbs", "odd", ["hatespeech", "offensive", "normal"])
+    tested = list(posts)
+    for labels in (hate, normal) * 3:
+        add("Zorbs", "trained", labels)
+    posts["repeat"] = {**posts["000"], "post_tokens": ["RT", *posts["000"]["post_tokens"], "!"]}
+    splits = {"test": tested, "train": [key for key in posts if key not in tested]}
+    supply("HATEXPLAIN_POSTS").write_text(json.dumps(posts))
+    supply("HATEXPLAIN_SPLITS").write_text(json.dumps(splits))
+    files = (catalogue.HATEXPLAIN_POSTS, catalogue.HATEXPLAIN_SPLITS)
+    monkeypatch.setitem(CORPORA, "hatexplain", replace(CORPORA["hatexplain"], files=files))
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Run `hatezoo audit` in an empty folder, and give its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(["audit", *map(str, arguments)])
+        return stop.value.code, *capsys.readouterr()
+
+    return run

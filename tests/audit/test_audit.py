@@ -1,0 +1,158 @@
+import json
+import re
+
+import numpy as np
+import pytest
+
+import hatezoo
+from hatezoo import HatezooError
+from hatezoo.audit import SECTIONS, audit
+from hatezoo.audit.overlap import Training
+from hatezoo.audit.posts import OWN, Posts
+from hatezoo.audit.subject import Subject, hate_among
+
+PRESET = {"corpora": [{"name": "waseem", "splits": []}, {"name": "dynahate", "splits": ["train"]}]}
+A_FILE = {"data": {"name": "mine.csv", "splits": [], "sha256": "abc"}}
+
+
+@pytest.mark.parametrize(
+    ("provenance", "name", "splits", "digest", "expected"),
+    [
+        (PRESET, "waseem", (), None, "seen"),
+        (PRESET, "wz-ls", (), None, "seen"),
+        (PRESET, "dynahate", ("test",), None, "same corpus"),
+        (PRESET, "kaggle", (), None, "none"),
+        (PRESET, OWN, (), "xyz", "unknown"),
+        ({"data": {"name": "trac", "splits": ["fb"]}}, "trac", ("fb", "sm"), None, "seen"),
+        ({"data": {"name": "trac", "splits": []}}, "trac", ("fb", "sm"), None, "seen"),
+        (A_FILE, OWN, (), "abc", "seen"),
+        (A_FILE, "davidson", (), "abc", "seen"),
+        (A_FILE, "davidson", (), "xyz", "unknown"),
+        ({}, "davidson", (), None, "unknown"),
+        ({"corpora": ["davidson"]}, "kaggle", (), None, "unknown"),
+    ],
+)
+def test_overlap(provenance, name, splits, digest, expected):
+    posts = Posts(name, [], np.array([]), splits, digest=digest)
+    assert Training.recorded(provenance).overlap(posts) == expected
+
+
+def test_a_function_is_of_unknown_training_until_it_is_declared(invented, keyword):
+    unknown, none = (audit(keyword, sections="hatecheck", trained_on=on) for on in (None, []))
+    assert "Training data: unknown." in str(unknown)
+    assert unknown.sections["hatecheck"]["tested_on"]["overlap"] == "unknown"
+    assert none.sections["hatecheck"]["tested_on"]["overlap"] == "none"
+    seen = audit(keyword, sections="hatecheck", trained_on="hatecheck")
+    assert "[trained on these posts]" in str(seen)
+
+
+def test_hate_classes_are_found_by_name_or_are_all_harmful_ones():
+    assert hate_among(["Hate speech", "neither", "offensive"], "neither") == ["Hate speech"]
+    assert hate_among([0, 1, 2], 0) == [1, 2]
+
+
+def test_a_classifier_is_scored_by_its_hate_class_and_flags_by_its_prediction(model_path):
+    classifier = hatezoo.load(model_path)
+    posts = ["you are vile", "what a kind cook", "rotten cats", "", "you are vile"]
+    column = next(at for at in range(3) if at != classifier.scorer_.benign)
+    label = classifier.classes_[column]
+    scores, flagged = Subject.of_scorer(classifier.scorer_, hate_classes=[label])(posts)
+    np.testing.assert_allclose(scores, classifier.predict_proba(posts)[:, column], atol=1e-6)
+    assert flagged.tolist() == (classifier.predict(posts) == label).tolist()
+    by_threshold = Subject.of_scorer(classifier.scorer_, 1e-9, [label])(posts)
+    assert by_threshold.flagged.tolist() == [True, True, True, False, True]
+
+
+def test_sections_share_scores_and_a_function_may_change_its_list(invented, keyword):
+    asked = []
+
+    def counting(posts):
+        asked.extend(posts)
+        scores = keyword(posts)
+        posts.clear()
+        return scores
+
+    audit(counting, sections=["communities", "calibration", "thresholds", "corpora"])
+    assert len(asked) == 40
+
+
+def test_the_saved_report_is_self_contained_escaped_and_free_of_posts(invented, keyword, tmp_path):
+    result = audit(keyword, name="<script>\x1b$x$")
+    page = result.save(tmp_path / "new" / "report").read_text()
+    data = (tmp_path / "new" / "report" / "audit.json").read_text()
+    assert json.loads(data) == result.to_dict()
+    assert [name for name, one in result.sections.items() if "not_run" not in one] == [*SECTIONS]
+    assert "<script" not in page and "&lt;script&gt;" in page and "\x1b" not in page + str(result)
+    assert re.findall(r'(?:src|href)="([^,"]*)', page) == ["data:image/png;base64"] * 6
+    assert not re.search(
+        f"vile|kettle|{re.escape(str(tmp_path))}", data + re.sub("<img.*", "", page)
+    )
+
+
+def test_without_data_every_section_says_why_it_was_not_run(keyword):
+    result = audit(keyword)
+    assert all("cannot be downloaded" in one["not_run"] for one in result.sections.values())
+    assert result.to_html().count("not run: ") == len(SECTIONS)
+
+
+@pytest.mark.parametrize(
+    ("how", "message"),
+    [
+        ({"model": lambda posts: [0.5]}, r"shape \(1,\) for 4 posts"),
+        ({"model": lambda posts: np.ones((len(posts), 2))}, r"shape \(4, 2\)"),
+        ({"model": lambda posts: None}, "returned None"),
+        ({"model": lambda posts: posts}, "not numbers"),
+        ({"model": lambda posts: [np.nan] * len(posts)}, "missing or infinite"),
+        ({"model": 3}, "Cannot audit this int"),
+        ({"model": hatezoo.HateClassifier()}, "a trained HateClassifier"),
+        ({"sections": ["hatechek"]}, "Did you mean 'hatecheck'"),
+        ({"sections": []}, "No section"),
+        ({"trained_on": ["davidsen"]}, "Did you mean 'davidson'"),
+        ({"trained_on": ["trac:trian"]}, "Did you mean 'train'"),
+        ({"threshold": float("nan")}, "must be a number"),
+        ({"hate_classes": ["hate"]}, "no classes"),
+        ({"max_posts": 0}, "20 or more"),
+        ({"matrix": "tfdif"}, "Did you mean 'tfidf'"),
+        ({"on": "hatecheck"}, "Unknown corpus"),
+        ({"on": ["a", "b"]}, "a pair"),
+        ({"on": (["a", "b"], [1, 1])}, "An audit needs at least two classes"),
+    ],
+)
+def test_mistakes_get_one_clear_line(keyword, how, message):
+    usual = {"model": keyword, "sections": ["thresholds"], "on": (list("abcd"), [0, 0, 1, 1])}
+    with pytest.raises(HatezooError, match=message):
+        audit(**usual | how)
+
+
+def test_the_command_audits_a_model_on_a_file(command, model_path, tmp_path):
+    (tmp_path / "mine.csv").write_text("text,label\nNA,ok\n007,ok\nvile,hate\nnull,hate\nx,ok\n")
+    sections = ("--sections", "speed,hatecheck")
+    status, out, _ = command(
+        "--model", model_path, "--on", "mine.csv", *sections, "--trained-on", "none"
+    )
+    saved = json.loads((tmp_path / "audit" / "audit.json").read_text())
+    tested = saved["sections"]["speed"]["tested_on"]
+    assert (status, tested["posts"], tested["hateful"]) == (0, 5, 2)
+    assert saved["model"]["trained_on"] == []
+    assert "hatecheck  not run: " in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--sections", "nope"], "Unknown section"),
+        (["--hate-class", "nope"], "Unknown class"),
+        (["--on", "absent.csv"], "absent.csv"),
+        (["--set", "epochs=1"], "Add --matrix"),
+        (["--out", "taken"], "Cannot write"),
+    ],
+)
+def test_the_command_refuses_mistakes(command, model_path, tmp_path, arguments, message):
+    (tmp_path / "taken").write_text("")
+    status, out, err = command("--model", model_path, *arguments)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+def test_the_help_names_every_section(command):
+    assert ", ".join(SECTIONS) in " ".join(command("--help")[1].split())

@@ -1,0 +1,75 @@
+import json
+import shutil
+import sys
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+from benchmarks import audit as recorded
+from benchmarks.audit_tables import tables, unseen_corpora
+from benchmarks.peers import bert_head, piped
+from hatezoo.errors import UnavailableError
+
+
+def test_a_run_records_what_it_could_and_could_not_audit(invented, keyword, tmp_path, monkeypatch):
+    entrants = {
+        "keyword": recorded.Entrant("Keyword", lambda: nullcontext(keyword), []),
+        "bicaps": recorded.ENTRANTS["bicaps"],
+    }
+    monkeypatch.setattr(recorded, "ENTRANTS", entrants)
+    recorded.main(["--no-matrix", "--out", str(tmp_path)])
+    run = json.loads((tmp_path / "audit.json").read_text())
+    named = tables(run)
+    ours, theirs = (
+        [cell.strip() for cell in line.split("|")[1:-1]]
+        for line in named["audit-headline"].splitlines()[2:4]
+    )
+    assert ours[:5] == ["Keyword", "0.583", "66.7%", "50.0%", "0.750"]
+    assert theirs == ["BiCapsHate", *["not run"] * 5]
+    assert "Run make leaderboard" in named["audit-headline"]
+    assert named.keys() == tables(None).keys()
+
+    assert unseen_corpora(run) == ["hatexplain"]
+    run["models"]["keyword"]["sections"]["corpora"]["corpora"]["hatexplain"]["overlap"] = "seen"
+    assert unseen_corpora(run) == []
+    assert "0.750 ‡" in tables(run)["audit-corpora"]
+
+
+def test_a_peer_answers_through_a_pipe_or_says_why_it_stopped():
+    lengths = (
+        "import json, sys\nfor line in sys.stdin: print([*map(len, json.loads(line))], flush=True)"
+    )
+    with piped([sys.executable, "-c", lengths], "lengths") as score:
+        assert score(["two\nlines", "é🙂", ""]) == [9, 2, 0]
+    broken = piped([sys.executable, "-c", "import absent_peer"], "broken")
+    with pytest.raises(UnavailableError, match=r"broken stopped: .*absent_peer"), broken:
+        pass
+
+
+def test_a_bert_head_is_the_sigmoid_of_the_named_row(tiny_bert, tmp_path):
+    with pytest.raises(UnavailableError, match="no classifier for identity_hate"):
+        bert_head(str(tiny_bert), "identity_hate")
+
+    folder = shutil.copytree(tiny_bert, tmp_path / "head")
+    weights = load_file(folder / "model.safetensors")
+    head = np.random.default_rng(1).normal(size=(2, 9)).astype("float32")
+    weights |= {"classifier.weight": head[:, :8].copy(), "classifier.bias": head[:, 8].copy()}
+    described = json.loads((folder / "config.json").read_text())
+    labels = {"id2label": {"0": "toxic", "1": "identity_hate"}}
+    (folder / "config.json").write_text(json.dumps(described | labels))
+    save_file(weights, folder / "model.safetensors")
+    posts = ["rotten cat, " * 60, "kind", "that cook is vile"]
+    score = bert_head(str(folder), "identity_hate")
+    together = score(posts)
+    assert np.ptp(together) > 1e-3
+    np.testing.assert_allclose(together, [score([post])[0] for post in posts], atol=1e-5)
+
+    # With the last norm's gain at 0, every post ends as that norm's bias: no encoder to redo here.
+    weights["bert.encoder.layer.1.output.LayerNorm.weight"] = np.zeros(8, "float32")
+    save_file(weights, folder / "model.safetensors")
+    last = weights["bert.encoder.layer.1.output.LayerNorm.bias"]
+    pooled = np.tanh(weights["bert.pooler.dense.weight"] @ last + weights["bert.pooler.dense.bias"])
+    expected = 1 / (1 + np.exp(-(head[1, :8] @ pooled + head[1, 8])))
+    assert bert_head(str(folder), "identity_hate")(["kind"]) == pytest.approx([expected], abs=1e-5)

@@ -1,0 +1,143 @@
+"""The keyword model on the invented corpora, against figures worked out by hand."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from hatezoo.audit import audit, transfer
+from hatezoo.audit.bench import Bench
+from hatezoo.audit.disguises import DISGUISES
+from hatezoo.audit.explanations import word_weights
+from hatezoo.audit.overlap import Training
+from hatezoo.audit.posts import repeat_key, split_corpus
+from hatezoo.audit.subject import Subject
+from hatezoo.data import Corpus
+
+
+@pytest.fixture
+def section(invented, keyword):
+    return lambda name, model=keyword, **how: audit(model, sections=name, **how).sections[name]
+
+
+def test_hatecheck_keeps_the_two_sides_apart(section):
+    found = section("hatecheck")
+    assert (found["hateful_accuracy"], found["non_hateful_accuracy"]) == approx((2 / 3, 1 / 2))
+    assert (found["accuracy"], found["always_hateful_accuracy"]) == approx((3 / 5, 3 / 5))
+    assert found["auc"] == approx((2 + 3 / 2) / 6)  # Two wins and three ties in six pairs.
+    assert found["functionalities"]["derog_impl_h"] == {"hateful": True, "cases": 1, "accuracy": 0}
+    assert list(found["targets"]) == ["zorbs", "quills"]
+    zorbs = {"cases": 3, "auc": 0.25, "hateful_accuracy": 0.5, "non_hateful_accuracy": 0}
+    assert found["targets"]["zorbs"] == zorbs
+    assert found["targets"]["quills"]["non_hateful_accuracy"] is None
+
+
+def test_bpsn_finds_false_alarms_and_bnsp_finds_misses(section):
+    found = section("communities")
+    assert found["tested_on"]["posts"] == 40
+    both = {"posts": 20, "hateful": 10, "subgroup": 0.75}
+    assert found["communities"] == {
+        "Zorbs": {**both, "bpsn": 0.5, "bnsp": 1.0},
+        "Quills": {**both, "bpsn": 1.0, "bnsp": 0.5},
+    }
+
+
+def test_disguises_cost_the_recall_that_depends_on_spelling(section):
+    found = section("disguises")
+    assert found["plain"] == {"recall": 0.75, "false_alarms": 0.25, "auc": 0.75}
+    lost = {name: one["recall_lost"] for name, one in found["kinds"].items()}
+    assert lost == {**dict.fromkeys(DISGUISES, 0.75), "friendly padding": 0}
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        ("digits for letters", "1d10t"),
+        ("spaced letters", "i d i o t"),
+        ("dotted letters", "i.d.i.o.t"),
+        ("zero-width spaces", "i\u200bd\u200bi\u200bo\u200bt"),
+        ("Cyrillic look-alikes", "\u0456d\u0456\u043et"),
+        ("accents", "ïdïôt"),
+        ("starred vowel", "id*ot"),
+        ("stretched vowel", "idiiiiot"),
+        ("swapped letters", "iidot"),
+    ],
+)
+def test_a_disguise_changes_long_words_and_leaves_markup(kind, expected):
+    post = "<user> @someone you {}! http://example.com/page"
+    assert DISGUISES[kind](post.format("idiot")) == post.format(expected)
+
+
+def test_calibration_and_thresholds(section):
+    # 20 posts score 0.9, of which 15 are hateful, and 20 score 0.2, of which 5 are.
+    assert section("calibration")["ece"] == approx((0.15 + 0.05) / 2)
+    steps = {one.pop("threshold"): one for one in section("thresholds")["steps"]}
+    assert steps[0.2] == {"precision": 0.5, "recall": 1, "false_alarms": 1}
+    assert steps[0.9] == {"precision": 0.75, "recall": 0.75, "false_alarms": 0.25}
+    assert steps[0.95] == {"precision": None, "recall": 0, "false_alarms": 0}
+
+
+def test_scores_that_are_not_probabilities_are_ranked_but_not_calibrated(section, keyword):
+    def logits(posts):
+        return np.array(keyword(posts)) * 10 - 5
+
+    assert "not probabilities" in section("calibration", logits)["not_run"]
+    assert section("thresholds", logits, threshold=0)["as_deployed"]["recall"] == 0.75
+
+
+def test_a_weight_is_the_fall_without_the_word(keyword):
+    posts = [["so", "vile"], ["vile", "and", "vile"]]
+    weights = word_weights(Subject.of_function(keyword), posts)
+    assert [one.tolist() for one in weights] == [[0, 0.7], [0, 0, 0]]
+
+
+def test_rationales_are_the_words_that_most_annotators_mark(section):
+    found = section("rationales", lambda posts: [("vile" in p) + ("awful" in p) for p in posts])
+    # The one marked word comes first, among five that are chosen.
+    assert (found["token_f1"], found["auprc"]) == approx((1 / 3, 1))
+    assert found["tested_on"]["posts"] == 20
+    assert found["random"]["auprc"] < 0.6
+
+
+def test_deleting_the_top_words_beats_deleting_random_ones(section):
+    found = section("deletion")
+    assert found["whole"] == found["top_alone"] == approx({"mean_score": 0.9, "flagged": 1})
+    assert found["without_top"] == approx({"mean_score": 0.2, "flagged": 0})
+    assert found["without_random"]["flagged"] == approx(7 / 10, abs=0.12)
+    assert "flags no post" in section("deletion", threshold=1)["not_run"]
+
+
+def test_the_row_of_corpora_marks_overlap_and_what_is_missing(section):
+    found = section("corpora", trained_on=["hatexplain:train"], max_posts=30)
+    [(name, row)] = found["corpora"].items()
+    assert (name, row["overlap"], row["posts"], row["hateful"]) == (
+        "hatexplain",
+        "same corpus",
+        30,
+        15,
+    )
+    assert "$HATEZOO_CACHE" in found["missing"]["davidson"]
+
+
+def test_the_matrix_never_trains_on_a_repeat_of_a_test_post(invented, keyword):
+    trained, subject = [], Subject.of_function(keyword)
+
+    def train(posts):
+        trained.extend(posts.texts)
+        return subject
+
+    found = transfer.matrix(
+        Bench(subject, Training(None), "hatexplain", 100), "keyword", train, 100
+    )
+    assert found["rows"] == {"hatexplain": {"training_posts": 6, "auc": {"hatexplain": 0.75}}}
+    assert all("trained" in text for text in trained)
+
+
+def test_a_corpus_without_splits_keeps_repeats_on_one_side(monkeypatch):
+    forms = ("post {}", "RT @someone: Post {}!! http://t.co/x", "post &amp; {}")
+    texts = [form.format(number) for number in range(300) for form in forms]
+    corpus = Corpus("waseem", texts, ["racism", "sexism", "none"] * 300)
+    monkeypatch.setattr("hatezoo.audit.posts.load_corpus", lambda name: corpus)
+    train, test = split_corpus("waseem")
+    assert len(test.texts) == approx(180, abs=45)
+    assert len(test.texts) == 3 * len(set(map(repeat_key, test.texts))) == 900 - len(train.texts)
+    assert test.is_hate.mean() == approx(2 / 3)
