@@ -50,7 +50,7 @@ def _toxic_bert() -> AbstractContextManager[Any]:
 _PAPERS = {
     "bicaps": "BiCapsHate",
     "deephate": "DeepHate",
-    "kapil-bilstm-glove-charcnn": "Kapil et al.",
+    "kapil-bilstm-glove-charcnn": "Kapil et al.'s BiLSTM + CharCNN",
 }
 _PEERS = {"alt-profanity-check": "alt-profanity-check", "hatesonar": "HateSonar"}
 ENTRANTS = {

@@ -101,8 +101,8 @@ def _headline(run: Run) -> str:
     table = _with_key(markdown_table([*header, "Unseen AUC", "Posts/s"], rows))
     notes = [f"Measured on {run['hardware']}."]
     if unseen:
-        corpora = " and ".join(f"`{name}`" for name in unseen)
-        notes.insert(0, f"Unseen AUC is the mean over {corpora}, which none of them trained on.")
+        corpora = ", ".join(f"`{name}`" for name in unseen)
+        notes.insert(0, f"Unseen AUC is the mean over corpora that none trained on: {corpora}.")
     for record in run["models"].values():
         if "not_run" in record:
             notes.append(f"Not run: {record['model']['name']}. {record['not_run']}")

@@ -90,7 +90,7 @@ def invented(empty_data, monkeypatch):
     add("Zorbs", "odd", ["hatespeech", "offensive", "normal"])
     tested = list(posts)
     for labels in (hate, normal) * 3:
-        add("Zorbs", "trained", labels)
+        add("Zorbs", "trained vile" if labels is hate else "trained kind", labels)
     posts["repeat"] = {**posts["000"], "post_tokens": ["RT", *posts["000"]["post_tokens"], "!"]}
     splits = {"test": tested, "train": [key for key in posts if key not in tested]}
     supply("HATEXPLAIN_POSTS").write_text(json.dumps(posts))

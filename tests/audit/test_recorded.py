@@ -37,6 +37,15 @@ def test_a_run_records_what_it_could_and_could_not_audit(invented, keyword, tmp_
     assert "0.750 ‡" in tables(run)["audit-corpora"]
 
 
+def test_the_command_trains_a_real_model_for_the_matrix(invented, command, model_path, tmp_path):
+    matrix = ("--matrix", "tfidf", "--set", "validation_fraction=0")
+    assert command("--model", model_path, "--sections", "speed", *matrix)[0] == 0
+    found = json.loads((tmp_path / "audit" / "audit.json").read_text())["sections"]["matrix"]
+    # Having learnt "vile" and "kind", it can be wrong only on the harmless posts that say "vile".
+    assert found["rows"]["hatexplain"]["auc"]["hatexplain"] >= 0.75
+    assert "AUC of tfidf" in (tmp_path / "audit" / "audit.html").read_text()
+
+
 def test_a_peer_answers_through_a_pipe_or_says_why_it_stopped():
     lengths = (
         "import json, sys\nfor line in sys.stdin: print([*map(len, json.loads(line))], flush=True)"
