@@ -21,15 +21,15 @@ from hatezoo.reproduce.progress import ClusterProgress
 from hatezoo.reproduce.worker import attempt
 from hatezoo.version import __version__
 
-RETRIES = 3
-"""How often a piece of work starts again after its worker died."""
-
+_RETRIES = 3
 _CONNECT_SECONDS = 10
 _DEFAULTS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # Ray's own patience with an address that is no cluster lasts many minutes.
     "RAY_gcs_server_port_wait_time_s": "1",
+    "RAY_py_gcs_connect_timeout_s": str(_CONNECT_SECONDS),
 }
+_DEATHS = ("WorkerCrashedError", "ActorDiedError", "ActorUnavailableError", "OutOfMemoryError")
 _FOLDER_SETTINGS = ("HATEZOO_DATA", "HATEZOO_CACHE")
 
 
@@ -47,7 +47,7 @@ class Cluster:
         import ray
 
         # A new process for each job, for the reasons that `worker` gives.
-        task = ray.remote(num_cpus=1, max_calls=1, max_retries=RETRIES)(_run)
+        task = ray.remote(num_cpus=1, max_calls=1, max_retries=_RETRIES)(_run)
         settings = {name: os.environ.get(name) for name in (*_FOLDER_SETTINGS, "HATEZOO_OFFLINE")}
         progress, waiting = ClusterProgress(jobs), deque(jobs)
         running: dict[Any, Job] = {}
@@ -95,7 +95,7 @@ def joined(address: str) -> Iterator[Cluster]:
         import ray
     except ImportError as error:
         raise missing_extra() from error
-    advice = "Check the address with 'ray status', on a machine of the cluster."
+    advice = "Run this on a node of the cluster, where 'ray status' reaches it."
     try:
         socket.create_connection((host, port), _CONNECT_SECONDS).close()
     except (OSError, UnicodeError) as error:
@@ -127,15 +127,15 @@ def missing_extra() -> HatezooError:
 def check_version(drivers: str) -> None:
     """On a worker: refuse to compute what another release asked for."""
     if drivers != __version__:
-        raise HatezooError(f"it has hatezoo {__version__}, and this machine has {drivers}")
+        raise HatezooError(f"it has hatezoo {__version__}, not {drivers}")
 
 
 def explain_failure(error: Exception) -> str:
     """One line on why Ray gave up on some work."""
     told = str(error)
     if "No module named" in told or "it has hatezoo" in told:
-        return f"A worker cannot run this ({_gist(error)}) Install the same hatezoo on every node."
-    if type(error).__name__ in ("WorkerCrashedError", "ActorDiedError", "OutOfMemoryError"):
+        return f"A worker cannot start: {_gist(error)} Install the same hatezoo on every node."
+    if type(error).__name__ in _DEATHS:
         return "Its workers kept dying, perhaps for lack of memory."
     return f"The cluster failed: {_gist(error)}"
 
@@ -182,7 +182,8 @@ def _gist(error: Exception) -> str:
     gist = (
         lines[-1] if any(line.lstrip().startswith("File ") for line in lines) else " ".join(lines)
     )
-    return " ".join(gist.split())[:300].rstrip(".") + "."
+    gist = gist.removeprefix("hatezoo.errors.HatezooError: ")
+    return " ".join(gist.split()).partition(". ")[0][:300].rstrip(".") + "."
 
 
 class _ResultsOnly:

@@ -25,18 +25,14 @@ import numpy as np
 
 from hatezoo.errors import HatezooError
 from hatezoo.files import user_path
-from hatezoo.reproduce.cluster import (
-    RETRIES,
-    Cluster,
-    check_version,
-    explain_failure,
-    missing_extra,
-)
+from hatezoo.reproduce.cluster import Cluster, check_version, explain_failure, missing_extra
 from hatezoo.serving.folders import Input, Scored
 from hatezoo.serving.parallel import on_one_core
 from hatezoo.version import __version__
 from hatezoo.zoo.scorer import Scorer
 
+# Generous, because each try at a node that has gone counts until Ray notices.
+_RETRIES = 20
 _CHANGED = "changed while it was being scored. Run the command again when it is complete."
 
 
@@ -95,7 +91,7 @@ def _results(
     # Left alone, Ray repeats for ever a batch that kills every worker. It plans to drop the limit.
     limits: dict[str, Any] = {}
     if {"ray_remote_args", "max_task_retries"} & signature(posts.map_batches).parameters.keys():
-        limits["max_task_retries"] = RETRIES
+        limits["max_task_retries"] = _RETRIES
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*ray_remote_args")
         scored = posts.map_batches(
