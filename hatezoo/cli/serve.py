@@ -1,0 +1,39 @@
+"""`hatezoo serve`: score posts over HTTP."""
+
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from hatezoo.cli import options
+from hatezoo.cli.inputs import open_model
+from hatezoo.errors import HatezooError
+
+_EXTRA = ("fastapi", "uvicorn", "pycld2")
+
+
+def serve(
+    model: options.SavedModel = None,
+    host: Annotated[
+        str,
+        typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in."),
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(metavar="NUMBER", min=0, max=65535, help="0 takes any free port.")
+    ] = 8000,
+) -> None:
+    """Score posts over HTTP, and on a web page.
+
+    Also answers requests for the Perspective API. To ask callers for a key, put it in the
+    environment variable HATEZOO_API_KEY.
+    """
+    if missing := [name for name in _EXTRA if find_spec(name) is None]:
+        raise HatezooError(
+            f"The service needs {', '.join(missing)}. In your clone of hatezoo, run: "
+            'pip install ".[serve]"'
+        )
+    from hatezoo.serving import server
+
+    key = server.key_from_environment()
+    with server.listen(host, port) as listener:
+        server.run(open_model(model), listener, key)

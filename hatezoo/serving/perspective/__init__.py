@@ -1,0 +1,1 @@
+"""A stand-in for the `comments.analyze` method of Google's Perspective API."""

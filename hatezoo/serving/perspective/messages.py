@@ -1,0 +1,98 @@
+"""Perspective's request and response, under its own names."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic.alias_generators import to_camel
+
+
+class _Message(BaseModel):
+    """Parsed as Google parses JSON: either spelling of a name, null for unset, no unknown names."""
+
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            return {name: value for name, value in data.items() if value is not None}
+        return data
+
+
+class TextEntry(_Message):
+    """A piece of text. Only the type PLAIN_TEXT is scored."""
+
+    text: str = ""
+    type: str = "PLAIN_TEXT"
+
+
+class ArticleAndParentComment(_Message):
+    """What a comment answers."""
+
+    article: TextEntry = TextEntry()
+    parent_comment: TextEntry = TextEntry()
+
+
+class Context(_Message):
+    """What surrounds a comment. It does not affect the scores."""
+
+    entries: list[TextEntry] = Field(default=[], fail_fast=True)
+    article_and_parent_comment: ArticleAndParentComment | None = None
+
+
+class AttributeParameters(_Message):
+    """How to report an attribute. Scores below the threshold are left out."""
+
+    score_type: str = "PROBABILITY"
+    score_threshold: float = Field(default=0, allow_inf_nan=False)
+
+
+class AnalyzeCommentRequest(_Message):
+    """A comment and the attributes to score. Nothing is stored, whatever doNotStore says."""
+
+    comment: TextEntry = TextEntry()
+    context: Context | None = None
+    requested_attributes: dict[str, AttributeParameters] = Field(default={}, max_length=100)
+    languages: list[str] = Field(default=[], fail_fast=True)
+    span_annotations: bool = False
+    drop_unsupported_attributes: bool = False
+    do_not_store: bool = False
+    client_token: str = ""
+    session_id: str = ""
+    community_id: str = ""
+
+    @field_validator("languages", mode="before")
+    @classmethod
+    def _as_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+
+class Score(_Message):
+    """A probability."""
+
+    value: float
+    type: str
+
+
+class SpanScore(_Message):
+    """The score of a part of the comment. Offsets count UTF-16 units, and the end is exclusive."""
+
+    begin: int
+    end: int
+    score: Score
+
+
+class AttributeScores(_Message):
+    """One attribute's scores for the comment's parts, and for the whole."""
+
+    span_scores: list[SpanScore] = []
+    summary_score: Score | None = None
+
+
+class AnalyzeCommentResponse(_Message):
+    """The scores that reach their thresholds. A field that would be empty is left out."""
+
+    attribute_scores: dict[str, AttributeScores] = {}
+    languages: list[str] = []
+    client_token: str = ""
+    detected_languages: list[str] = []

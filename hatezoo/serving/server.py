@@ -1,0 +1,93 @@
+"""Listening on a port, and running the service there until it is told to stop."""
+
+import ipaddress
+import os
+import socket
+import sys
+import warnings
+
+import uvicorn
+
+from hatezoo.console import note
+from hatezoo.errors import HatezooError, HatezooWarning
+from hatezoo.serving.app import create_app
+from hatezoo.serving.perspective.attributes import attribute_columns
+from hatezoo.zoo.explaining import explain
+from hatezoo.zoo.scorer import Scorer
+
+KEY_VARIABLE = "HATEZOO_API_KEY"
+
+# The event loop gives up Python's lock at every read and write. While a thread is cleaning a long
+# post, the usual 5 ms to get it back would hold the service to some tens of requests a second.
+_SWITCH_SECONDS = 0.0002
+# It makes the network, the lexicons and the hashtag splitter load before the first request.
+_WARM_UP = "Good morning, everyone :) #MondayMotivation"
+
+
+def key_from_environment() -> str | None:
+    """The API key, if one is set. An empty one is more likely a lost secret than a wish."""
+    key = os.environ.get(KEY_VARIABLE)
+    if key is not None and not (key and all("!" <= character <= "~" for character in key)):
+        raise HatezooError(
+            f"{KEY_VARIABLE} must be one or more ASCII characters, without spaces. "
+            "Change it, or unset it to serve without a key."
+        )
+    return key
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """A listening socket. Port 0 is any free one."""
+    # Python takes an empty host for every interface, and an unset shell variable gives just that.
+    if not host.strip():
+        raise HatezooError("--host is empty. Name an address of this machine, or leave it out.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host.strip("[]"), port), family=family)
+    except (OSError, TypeError) as error:
+        reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise HatezooError(
+            f"Cannot listen on {host}, port {port}: {reason}. Choose another --host or --port."
+        ) from error
+    # Connections inherit this. Without it, a reply's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address_of(listener: socket.socket) -> str:
+    """The URL at which a socket listens."""
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def create_server(scorer: Scorer, key: str | None) -> uvicorn.Server:
+    """A server that logs no requests, and answers those in flight before it stops."""
+    config = uvicorn.Config(
+        create_app(scorer, key),
+        # The access log would show ?key=.
+        access_log=False,
+        log_level="warning",
+        server_header=False,
+        # h11 limits the size of the headers, and httptools, the default if installed, may not.
+        http="h11",
+        ws="none",
+    )
+    return uvicorn.Server(config)
+
+
+def run(scorer: Scorer, listener: socket.socket, key: str | None) -> None:
+    """Serve until SIGINT or SIGTERM."""
+    explain(scorer, _WARM_UP)
+    server = create_server(scorer, key)
+    if key is None and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+        message = f"Anyone who can reach this port can use it. Set {KEY_VARIABLE} to ask for a key."
+        warnings.warn(message, HatezooWarning, stacklevel=1)
+    attributes = ", ".join(attribute_columns(scorer.classes, scorer.benign)) or "none"
+    note(f"Classes: {', '.join(map(str, scorer.classes))}. Perspective attributes: {attributes}.")
+    note(f"Serving on {address_of(listener)} (Ctrl-C stops it)")
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        server.run([listener])
+    finally:
+        sys.setswitchinterval(usual)

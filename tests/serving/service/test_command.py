@@ -1,0 +1,72 @@
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import requests
+
+from benchmarks import serving
+from hatezoo.cli import main
+from hatezoo.serving.server import listen
+
+MODEL = Path(__file__).parents[2] / "fixtures" / "version-1.hatezoo"
+
+
+def test_a_saved_model_is_served_on_loopback_without_tensorflow_or_a_log():
+    recorded = json.loads(MODEL.with_suffix(".json").read_bytes())
+    code = "import sys; sys.modules['tensorflow'] = None; from hatezoo.cli import main; main()"
+    with subprocess.Popen(
+        [sys.executable, "-c", code, "serve", "--model", MODEL, "--port", "0"],
+        env={**os.environ, "HATEZOO_API_KEY": "sesame"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as process:
+        try:
+            greeting = process.stdout.readline() + process.stdout.readline()
+            url = re.search(r"Serving on (http://127\.0\.0\.1:\d+)", greeting)[1]
+            with requests.Session() as session:
+                session.trust_env = False
+                batch = {"texts": recorded["posts"], "explain": True}
+                refused = session.post(f"{url}/v1/predict/batch?key=wrong", json=batch)
+                reply = session.post(f"{url}/v1/predict/batch?key=sesame", json=batch).json()
+        finally:
+            process.terminate()
+        assert process.stdout.read() == ""
+    assert process.returncode == 128 + signal.SIGTERM
+    assert "Perspective attributes: IDENTITY_ATTACK." in greeting and refused.status_code == 400
+    assert [one["prediction"] for one in reply["results"]] == recorded["predictions"]
+    for result, expected in zip(reply["results"], recorded["probabilities"], strict=True):
+        assert list(result["scores"].values()) == pytest.approx(expected, abs=1e-4)
+
+
+def mistake(capsys, *arguments):
+    with pytest.raises(SystemExit) as stop:
+        main(["serve", "--model", str(MODEL), *arguments])
+    [line] = capsys.readouterr().err.splitlines()
+    assert stop.value.code == 2
+    return line
+
+
+def test_mistakes(capsys, monkeypatch):
+    with listen("127.0.0.1", 0) as taken:
+        assert "already in use" in mistake(capsys, "--port", str(taken.getsockname()[1]))
+    assert "--host is empty" in mistake(capsys, "--host", "")
+    monkeypatch.setenv("HATEZOO_API_KEY", "")
+    assert "HATEZOO_API_KEY must be" in mistake(capsys)
+    monkeypatch.setitem(sys.modules, "fastapi", None)
+    assert mistake(capsys).endswith('run: pip install ".[serve]"')
+
+
+def test_the_benchmark_counts_requests_and_errors(tmp_path, monkeypatch):
+    good, bad = serving.encoded_requests(["hello", "a" * 30_000], perspective=False)
+    monkeypatch.setattr(serving, "encoded_requests", lambda *_, **__: [good] * 4 + [bad])
+    monkeypatch.delenv("HATEZOO_DATA", raising=False)
+    assert serving.main(["--model", str(MODEL), "--requests", "50", "--out", str(tmp_path)]) == 0
+    run = json.loads((tmp_path / "serving.json").read_bytes())
+    assert [(one["requests"], one["errors"]) for one in run["loads"]] == [(50, 10), (10, 2)]
+    assert re.search(r"\| 500 a second \| +50 \|", serving.table(run))

@@ -1,0 +1,74 @@
+import pytest
+
+BATCH = "/v1/predict/batch"
+
+
+def test_one_post(service):
+    assert service.post("/v1/predict", {"text": "Vermin, vermin"}).json() == {
+        "prediction": "hate",
+        "scores": {"hate": 0.625, "neither": 0.333333, "offensive": 0.041667},  # 15 : 8 : 1
+    }
+
+
+def test_the_largest_batch_keeps_its_order(service):
+    results = service.post(BATCH, {"texts": ["hello", "", "fool", "fool vermin"] * 250}).json()
+    assert [one["scores"]["offensive"] for one in results["results"]] == [
+        *(0.1, 0, 0.25, 0.157895)
+    ] * 250
+    assert service.post(BATCH, {"texts": []}).json() == {"results": []}
+
+
+def test_explanations(service):
+    reply = service.post(BATCH, {"texts": ["😀 Vermin", ""], "explain": True}).json()
+    assert reply["results"][0]["explanation"] == {
+        "label": "hate",
+        "probability": 0.470588,
+        "method": "occlusion",
+        "words": [
+            {"text": "😀", "start": 0, "end": 1, "weight": 0},
+            {"text": "Vermin", "start": 2, "end": 8, "weight": 0.370588},  # 8/17 - 1/10
+        ],
+    }
+    assert reply["results"][1]["explanation"]["words"] == []
+
+
+def test_half_a_character_comes_back_as_it_went(service):
+    reply = service.post("/v1/predict", {"text": "fool \ud83d", "explain": True}).json()
+    assert reply["explanation"]["words"][1]["text"] == "\ud83d"
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "said"),
+    [
+        ("/v1/predict", {"txt": "a"}, "Unknown field 'txt'"),
+        ("/v1/predict", {"text": 3}, "text: Input should be a valid string"),
+        ("/v1/predict", ["a"], "must be a JSON object"),
+        ("/v1/predict", {"text": "é" * 10_241}, "text has 20,482 bytes"),
+        (BATCH, {"texts": ["a", "a" * 20_481]}, "texts.1 has 20,481 bytes"),
+        (BATCH, {"texts": ["a"] * 1001}, "at most 1000"),
+        (BATCH, {"texts": ["a"] * 33, "explain": True}, "the limit is 32"),
+    ],
+)
+def test_a_bad_request_is_told_why(service, path, body, said):
+    reply = service.post(path, body)
+    assert reply.status_code == reply.json()["error"]["code"] == 400
+    assert said in reply.json()["error"]["message"]
+
+
+@pytest.mark.parametrize("body", [b"", b"{", b'{"text": "\xff"}', b"[" * 5000])
+def test_a_body_that_is_not_json(service, body):
+    reply = service.call("POST", "/v1/predict", data=body)
+    assert (reply.status_code, reply.json()["error"]["status"]) == (400, "INVALID_ARGUMENT")
+
+
+def test_json_needs_no_content_type(service):
+    reply = service.call("POST", "/v1/predict", data=b'{"text": "hello"}')
+    assert reply.json()["scores"]["neither"] == 0.8
+
+
+def test_the_routes_are_these_and_no_more(service):
+    assert set(service.call("GET", "/openapi.json").json()["paths"]) == {
+        *("/v1/predict", BATCH, "/v1alpha1/comments:analyze", "/$discovery/rest", "/health")
+    }
+    assert service.call("GET", "/health").json() == {"status": "ok"}
+    assert service.call("GET", "/docs").json()["error"]["status"] == "NOT_FOUND"
