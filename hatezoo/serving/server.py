@@ -1,5 +1,6 @@
 """Listening on a port, and running the service there until it is told to stop."""
 
+import gc
 import ipaddress
 import os
 import socket
@@ -85,9 +86,12 @@ def run(scorer: Scorer, listener: socket.socket, key: str | None) -> None:
     note(f"Classes: {', '.join(map(str, scorer.classes))}. Perspective attributes: {attributes}.")
     note(f"Serving on {address_of(listener)} (Ctrl-C stops it)")
 
+    # A full collection would walk the model's tables, and pause every request while it did.
+    gc.freeze()
     usual = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         server.run([listener])
     finally:
         sys.setswitchinterval(usual)
+        gc.unfreeze()
