@@ -27,6 +27,7 @@ LAYER_MODULES = {
     "SparseLinear": "hatezoo.baselines.classical.layers",
     "SummedSigmoidLoss": "hatezoo.deephate.optimisation",
     "TorchLinear": "hatezoo.deephate.linear",
+    "TrimPadding": "hatezoo.bicaps.tuned.model",
 }
 
 

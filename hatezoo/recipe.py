@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from importlib import import_module
 from numbers import Integral, Real
 from os import PathLike, fspath
-from typing import TYPE_CHECKING, Any, Literal, Self, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -102,6 +102,9 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
 
 class Featurizer(ABC):
     """Turns posts into a network's inputs, with whatever it learned from the training posts."""
+
+    pads_to_longest: ClassVar[bool] = False
+    """Whether the width of what `encode` returns follows the longest post."""
 
     @classmethod
     @abstractmethod

@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING
 
 from hatezoo.bicaps.config import BiCapsConfig
+from hatezoo.bicaps.tuned.config import TunedConfig
 from hatezoo.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from hatezoo.bicaps.layers import AttentionLayer, CapsuleLayer
     from hatezoo.bicaps.model import build_model
 
-__all__ = ["AttentionLayer", "BiCapsConfig", "CapsuleLayer", "build_model"]
+__all__ = ["AttentionLayer", "BiCapsConfig", "CapsuleLayer", "TunedConfig", "build_model"]
 
 __getattr__ = lazy_exports(
     __name__, {"AttentionLayer": "layers", "CapsuleLayer": "layers", "build_model": "model"}

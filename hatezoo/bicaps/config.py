@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from hatezoo.errors import HatezooError
 from hatezoo.recipe import Config
 
 
@@ -53,6 +54,13 @@ class BiCapsConfig(Config):
     use_capsules: bool = True
     use_attention: bool = True
     use_features: bool = True
+
+    def __post_init__(self) -> None:
+        if str(self.variant) == "tuned":
+            raise HatezooError(
+                "The tuned variant has settings of its own. Use TunedConfig, or --models variants."
+            )
+        super().__post_init__()
 
     @property
     def padding_side(self) -> Literal["front", "end"]:

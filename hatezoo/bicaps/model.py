@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 
 from hatezoo.bicaps.config import BiCapsConfig
 from hatezoo.bicaps.layers import AttentionLayer, CapsuleLayer, Tensor
+from hatezoo.bicaps.tuned import model as tuned
+from hatezoo.bicaps.tuned.config import TunedConfig
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.embedding import word_embedding
 from hatezoo.layers.lstm import FastLSTM, keras2_hard_sigmoid
@@ -20,7 +22,8 @@ from hatezoo.layers.training import compile_classifier
 
 
 def build_model(
-    cfg: BiCapsConfig | Mapping[str, Any] | None = None, embeddings: ArrayLike | None = None
+    cfg: BiCapsConfig | TunedConfig | Mapping[str, Any] | None = None,
+    embeddings: ArrayLike | None = None,
 ) -> keras.Model:
     """Build and compile BiCapsHate.
 
@@ -31,8 +34,11 @@ def build_model(
 
     Returns:
         A model from `tokens` `(batch, max_length)` and `features` `(batch, 26)` to probabilities:
-        one for two classes, else one per class. It trains on integer labels.
+        one for two classes, else one per class. It trains on integer labels. The variant
+        `tuned` reads word `pieces` instead, and always has an output per class.
     """
+    if isinstance(cfg, TunedConfig) or (isinstance(cfg, Mapping) and cfg.get("variant") == "tuned"):
+        return tuned.build_model(cfg, embeddings)
     cfg = BiCapsConfig.of(cfg)
     tokens = keras.Input((cfg.max_length,), dtype="int32", name="tokens")
     shape = (cfg.vocab_size, cfg.embedding_dim)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from hatezoo.cli.audit import audit
 from hatezoo.cli.datasets import datasets
 from hatezoo.cli.evaluate import evaluate
 from hatezoo.cli.explain import explain
@@ -11,6 +12,7 @@ from hatezoo.cli.export import export
 from hatezoo.cli.models import models
 from hatezoo.cli.predict import predict
 from hatezoo.cli.reproduce import reproduce
+from hatezoo.cli.serve import serve
 from hatezoo.cli.train import train
 from hatezoo.version import __version__
 
@@ -37,6 +39,17 @@ def hatezoo(
     """Train, score and evaluate hate-speech detectors from the literature."""
 
 
-for command in (train, predict, explain, evaluate, export, reproduce, models, datasets):
+for command in (
+    train,
+    predict,
+    explain,
+    evaluate,
+    audit,
+    serve,
+    export,
+    reproduce,
+    models,
+    datasets,
+):
     # Left to itself, the list of commands cuts a summary short.
     app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)

@@ -17,6 +17,9 @@ _CHATTER = re.compile(
     # That a laptop has no GPU or no AVX-512 is logged as an error.
     rb"|(?:E\d{4} [\d:.]+ +\d+|[\d-]{10} [\d:.]+: E) \S+:\d+\] "
     rb".*(?:failed call to cuInit|Unable to register cu\w+ factory|oneDNN supports DT_)"
+    # Ray's core, which also calls it an error that a model reaches a worker as an argument.
+    rb"|\[[\d-]{10} [\d:,]+ [IW] \d+ \d+\] "
+    rb"|\[[\d-]{10} [\d:,]+ E \d+ \d+\] .*has constructor arguments in the object store"
 )
 _CONTINUATION = re.compile(rb"(?:=== Source Location Trace: ===|\S+\.(?:cc|h):\d+)?\s*$")
 

@@ -1,7 +1,7 @@
 """`hatezoo train`: fit a model on labelled posts and save it."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args, get_type_hints
 
 import typer
 
@@ -59,13 +59,18 @@ def checked_settings(model: str, pairs: list[str] | None) -> dict[str, Any]:
     """The values of `--set`, refused now if they are wrong, before anything slow is read."""
     from hatezoo.zoo.registry import get_recipe
 
-    recipe, changes = get_recipe(model), parse_settings(pairs)
+    changes = parse_settings(pairs)
+    recipe = get_recipe(model, changes.get("variant"))
     known, fields = default_settings(recipe), recipe.config.to_dict()
+
+    def may_be_none(name: str) -> bool:
+        return type(None) in get_args(get_type_hints(type(recipe.config))[name])
+
     for name, value in changes.items():
         if name not in known:
             raise unknown_choice("setting", name, known)
         # `none` is also a choice of some settings.
-        if value is None and isinstance(fields.get(name), str):
+        if value is None and isinstance(fields.get(name), str) and not may_be_none(name):
             changes[name] = "none"
     recipe.config.updated({name: value for name, value in changes.items() if name in fields})
     return changes

@@ -18,7 +18,7 @@ CHECKSUMS = "SHA256SUMS"
 
 MAX_MANIFEST_BYTES = 2**24
 MAX_BYTES = 2**31
-# Weights are not compressed, so a real file hardly grows when it is unpacked.
+# Weights hardly compress, so a real file barely grows when it is unpacked.
 _FREE_BYTES, _MAX_GROWTH = 2**26, 10
 
 _ZIP_MAGIC = b"PK\x03\x04"
@@ -30,8 +30,10 @@ def to_json(data: Any, indent: int | None = None) -> bytes:
     return json.dumps(data, indent=indent, allow_nan=False).encode("ascii") + b"\n"
 
 
-def write_archive(path: PathLike, manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
-    """Write the manifest and `files`, whole or not at all."""
+def write_archive(
+    path: PathLike, manifest: Mapping[str, Any], files: Mapping[str, bytes], compress: bool = False
+) -> None:
+    """Write the manifest and `files`, whole or not at all. `compress` includes the weights."""
     header = {"format": FORMAT, "format_version": FORMAT_VERSION}
     entries = {MANIFEST: to_json({**header, **manifest}, indent=2), **files}
     entries[CHECKSUMS] = _checksums(entries)
@@ -40,7 +42,8 @@ def write_archive(path: PathLike, manifest: Mapping[str, Any], files: Mapping[st
     try:
         with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
             for name, content in entries.items():
-                method = zipfile.ZIP_STORED if name.endswith(".npy") else zipfile.ZIP_DEFLATED
+                is_stored = name.endswith(".npy") and not compress
+                method = zipfile.ZIP_STORED if is_stored else zipfile.ZIP_DEFLATED
                 entry = zipfile.ZipInfo(name)
                 entry.external_attr = 0o644 << 16
                 archive.writestr(entry, content, method)

@@ -1,6 +1,6 @@
 """Every model of the zoo as one scikit-learn estimator."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from inspect import signature
 from typing import TYPE_CHECKING, Any, Self
@@ -19,7 +19,7 @@ from hatezoo.zoo.export import Format, export
 from hatezoo.zoo.fitting import ClassWeight, Options, Threshold, fit_scorer
 from hatezoo.zoo.inputs import label_array
 from hatezoo.zoo.registry import get_recipe
-from hatezoo.zoo.saved import Runtime, load_scorer, save_scorer
+from hatezoo.zoo.saved import PRESETS, Runtime, load_scorer, save_scorer
 from hatezoo.zoo.scorer import Scorer
 
 if TYPE_CHECKING:
@@ -85,9 +85,9 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Iterable[str], y: Iterable[Any]) -> Self:
         """Train on the posts `X` and their labels `y`, from scratch."""
         settings = self._explicit_params()
-        recipe = get_recipe(settings.pop("model"))
+        recipe = get_recipe(settings.pop("model"), settings.get("variant"))
         options = Options(**{name: settings.pop(name) for name in _OPTIONS})
-        config = _default_config(self.model).updated(settings)
+        config = _default_config(vars(self)).updated(settings)
         self.scorer_, self.history_ = fit_scorer(recipe, config, options, X, y)
         return self
 
@@ -137,11 +137,11 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments, and every field of the model's config."""
-        return {**_default_config(self.model).to_dict(), **self._explicit_params()}
+        return {**_default_config(vars(self)).to_dict(), **self._explicit_params()}
 
     def set_params(self, **params: Any) -> Self:
         """Change parameters. Settings that were never given follow a change of `model`."""
-        settings = _default_config(params.get("model", self.model)).to_dict()
+        settings = _default_config(vars(self) | params).to_dict()
         names = [*settings, "model", *_OPTIONS]
         for name in params:
             if name not in names:
@@ -157,7 +157,7 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
         def __getattr__(self, name: str) -> Any:
             """A setting that was not given reads as the model's default."""
             if name == name.strip("_") and "model" in vars(self):
-                defaults = _default_config(self.model).to_dict()
+                defaults = _default_config(vars(self)).to_dict()
                 if name in defaults:
                     return defaults[name]
             return object.__getattribute__(self, name)
@@ -192,8 +192,12 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-def load(path: PathLike, runtime: Runtime = "onnx") -> HateClassifier:
-    """Read a saved model. It scores through ONNX Runtime, without TensorFlow, or through Keras."""
+def load(path: PathLike | None = None, runtime: Runtime = "onnx") -> HateClassifier:
+    """Read a saved model, or a preset by its name. With neither, the preset `default`.
+
+    It scores through ONNX Runtime, without TensorFlow, or through Keras.
+    """
+    path = PRESETS["default"] if path is None else path
     scorer = load_scorer(path, runtime)
     try:
         classifier = HateClassifier(scorer.recipe.name, **_training_params(scorer))
@@ -205,7 +209,7 @@ def load(path: PathLike, runtime: Runtime = "onnx") -> HateClassifier:
 
 def _training_params(scorer: Scorer) -> dict[str, Any]:
     """The parameters as they were asked for, before the data decided any sizes."""
-    defaults = _default_config(scorer.recipe.name).to_dict()
+    defaults = _default_config({"model": scorer.recipe.name}).to_dict()
     settings = scorer.provenance.get("settings", scorer.config.to_dict())
     params = {name: value for name, value in settings.items() if value != defaults.get(name)}
     params.pop("num_classes", None)
@@ -215,6 +219,6 @@ def _training_params(scorer: Scorer) -> dict[str, Any]:
     return params | {"benign_label": scorer.classes[scorer.benign]}
 
 
-def _default_config(model: str) -> Config:
-    recipe = get_recipe(model)
+def _default_config(params: Mapping[str, Any]) -> Config:
+    recipe = get_recipe(params["model"], params.get("variant"))
     return recipe.config.updated(recipe.practical)

@@ -120,7 +120,7 @@ def fit_scorer(
         "resources": dict(fitted.resources),
         "settings": without_folders(config),
         "options": _recorded(options, class_weights),
-        "versions": _versions(),
+        "versions": library_versions(),
     }
     return scorer, history
 
@@ -129,13 +129,15 @@ def _run_epochs(
     model: Any, config: Config, options: Options, training: Any, validation: Any
 ) -> tuple[History, int]:
     """Fit, and return the history and the epoch whose weights the model holds, from 1."""
-    from keras.callbacks import EarlyStopping, LambdaCallback, TerminateOnNaN
+    from keras.callbacks import EarlyStopping, LambdaCallback, SwapEMAWeights, TerminateOnNaN
 
     def report(epoch: int, logs: Mapping[str, float]) -> None:
         figures = ", ".join(f"{name} {value:.4f}" for name, value in logs.items())
         note(f"Epoch {epoch + 1}/{config.epochs}: {figures}")
 
     callbacks = [*(options.callbacks or []), TerminateOnNaN()]
+    if model.optimizer.use_ema:  # The average is what gets validated, and kept.
+        callbacks.insert(0, SwapEMAWeights(swap_on_epoch=True))
     if options.verbose:
         callbacks.append(LambdaCallback(on_epoch_end=report))
     stopping = None
@@ -200,7 +202,8 @@ def _recorded(options: Options, class_weights: np.ndarray) -> dict[str, Any]:
     return record
 
 
-def _versions() -> dict[str, str]:
+def library_versions() -> dict[str, str]:
+    """What a model was trained with, for its record."""
     import keras
     import tensorflow as tf
 

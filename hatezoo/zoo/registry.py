@@ -5,6 +5,7 @@ from hatezoo.baselines.classical.recipe import RECIPES as CLASSICAL
 from hatezoo.baselines.compared.recipe import RECIPES as COMPARED
 from hatezoo.baselines.recipe import RECIPES as BASELINES
 from hatezoo.bicaps.recipe import RECIPE as BICAPS
+from hatezoo.bicaps.tuned.recipe import RECIPE as TUNED
 from hatezoo.deephate.recipe import RECIPE as DEEPHATE
 from hatezoo.errors import unknown_choice
 from hatezoo.kapil.recipe import RECIPES as KAPIL
@@ -12,16 +13,25 @@ from hatezoo.recipe import Recipe
 
 RECIPES: dict[str, Recipe] = {
     recipe.name: recipe
-    for recipe in [BICAPS, DEEPHATE, *KAPIL, *BASELINES, *CLASSICAL, *COMPARED, *TRANSFORMERS]
+    for recipe in [
+        BICAPS,
+        TUNED,
+        DEEPHATE,
+        *KAPIL,
+        *BASELINES,
+        *CLASSICAL,
+        *COMPARED,
+        *TRANSFORMERS,
+    ]
 }
 
-ALIASES = {"bicapshate": "bicaps"}
+ALIASES = {"bicapshate": "bicaps", "bicapshate-tuned": TUNED.name, "tuned": TUNED.name}
 
 
-def get_recipe(name: str) -> Recipe:
-    """The recipe with this name or alias, in any case."""
+def get_recipe(name: str, variant: object = None) -> Recipe:
+    """The recipe with this name or alias, in any case. The variant `tuned` is one of its own."""
     key = str(name).strip().lower()
     recipe = RECIPES.get(ALIASES.get(key, key))
     if recipe is None:
         raise unknown_choice("model", name, RECIPES)
-    return recipe
+    return TUNED if recipe is BICAPS and variant == "tuned" else recipe

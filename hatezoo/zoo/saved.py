@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -19,12 +19,15 @@ from hatezoo.zoo.weights import from_npy, to_npy
 
 Runtime = Literal["onnx", "keras"]
 
+PRESETS = {"default": Path(__file__).parents[1] / "presets" / "default.hatezoo"}
+"""The trained models that come with the package."""
+
 FEATURIZER = "featurizer.json"
 GRAPH = "model.onnx"
 _LABEL_TYPES = (str, int, float, bool)
 
 
-def save_scorer(scorer: Scorer, path: PathLike) -> None:
+def save_scorer(scorer: Scorer, path: PathLike, compress: bool = False) -> None:
     """Write everything that scoring needs. A file already at `path` survives any failure."""
     check_writable(path)
     manifest = describe(scorer)
@@ -32,13 +35,15 @@ def save_scorer(scorer: Scorer, path: PathLike) -> None:
     manifest |= {"weights": list(network.weights), "external_weights": network.external}
     files = {FEATURIZER: to_json(scorer.featurizer.state()), GRAPH: network.graph}
     files |= {_weight_file(name): to_npy(values) for name, values in network.weights.items()}
-    write_archive(path, manifest, files)
+    write_archive(path, manifest, files, compress)
 
 
 def load_scorer(path: PathLike, runtime: Runtime = "onnx") -> Scorer:
-    """Read a saved model. Only the `keras` runtime imports TensorFlow."""
+    """Read a saved model, or else a preset. Only the `keras` runtime imports TensorFlow."""
     if runtime not in get_args(Runtime):
         raise unknown_choice("runtime", runtime, get_args(Runtime))
+    if isinstance(path, str) and path in PRESETS and not Path(path).is_file():
+        path = PRESETS[path]
     manifest, files = read_archive(path)
     try:
         scorer = _restore(manifest, files, runtime)

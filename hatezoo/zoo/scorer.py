@@ -1,6 +1,6 @@
 """A trained model that scores posts. It needs neither scikit-learn nor TensorFlow to do so."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -14,6 +14,11 @@ from hatezoo.zoo.training import class_probabilities
 
 BATCH_SIZE = 256
 """The most windows that the network sees at once."""
+
+_POOL_SIZE, _SORTED_BATCH_SIZE = 2048, 48
+
+Window = tuple[int, str]
+"""The position of a post, and a piece of its cleaned text."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -53,13 +58,22 @@ class Scorer:
         )
         worst = np.zeros((len(posts), len(self.classes)))
         worst[:, self.benign] = 1
-        while batch := list(islice(windows, BATCH_SIZE)):
+        for batch in self._batches(windows):
             positions, pieces = zip(*batch, strict=True)
             rows = class_probabilities(self.network(self.featurizer.encode(pieces)))
             for position, row in zip(positions, rows, strict=True):
                 if not worst[position, self.benign] < row[self.benign]:  # Also true of NaN.
                     worst[position] = row
         return worst
+
+    def _batches(self, windows: Iterator[Window]) -> Iterator[list[Window]]:
+        """Where a batch is as wide as its longest window, those of similar length go together."""
+        if not self.featurizer.pads_to_longest:
+            yield from iter(lambda: list(islice(windows, BATCH_SIZE)), [])
+            return
+        while pool := sorted(islice(windows, _POOL_SIZE), key=lambda window: len(window[1])):
+            for start in range(0, len(pool), _SORTED_BATCH_SIZE):
+                yield pool[start : start + _SORTED_BATCH_SIZE]
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         """The index of each row's class: benign below the threshold, else the likeliest other."""

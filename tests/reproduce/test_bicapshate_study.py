@@ -158,3 +158,23 @@ def test_each_kind_of_system_trains_without_bicapshates_own_row(tiny_bert, tmp_p
     train, test = ([corpus.texts[at] for at in side] for side in (split.train, split.test))
     floor = floor_probabilities(train, [split.labels[at] for at in split.train], test, 2)
     np.testing.assert_allclose(store.arrays(rows["tfidf"])["probabilities"], floor, atol=1e-4)
+
+
+def test_the_tuned_variant_stands_beside_the_original_over_three_seeds(tmp_path):
+    assert isinstance(plan("tuned")["tuned"], NotRun)  # MiniLM is not in the tests' cache.
+    asked = request("variants", settings={"subwords": "characters"})
+    jobs = {job.name.partition(": ")[2]: job for job in PAPER.plan(asked)}
+    assert jobs["tuned, seed 44"].settings["config"]["max_length"] == 128
+    assert len(jobs) == 6
+
+    def run(job, advance):
+        outcome = pretend(job, advance)
+        outcome.scores["heldout_f1"] += 0.05 * ("tuned" in job.name)
+        return Outcome(outcome.scores | {"floor_f1": 0.25}, outcome.details)
+
+    printed = runner.reproduce("bicapshate", asked, tmp_path, run)
+    assert cells(printed.split("\n\n")[0], "DS-1 balanced") == [
+        "0.750 ± 0.100",
+        "0.700 ± 0.100",
+        "0.250",
+    ]

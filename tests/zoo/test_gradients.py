@@ -20,6 +20,7 @@ SMALL = {
     **{"vectors": "random", "hate_lexicon": "none", "affect_lexicon": "none", "max_length": 6},
     **{"lstm_units": 4, "recurrent_units": 4, "filters": 4, "word_filters": 4, "char_filters": 4},
     **{"use_sentiment": False, "num_topics": 2, "embedding_dim": 8, "num_classes": 2},
+    **{"subwords": "characters", "subword_dim": 4, "keep_mentions": False},
     "units": 6,  # As many as `max_length`, which a mask must not confuse them with.
 }
 PRETRAINED = ("vector_set", "checkpoint", "learning_rate")

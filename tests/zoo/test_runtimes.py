@@ -25,6 +25,7 @@ SMALL = {
     "lstm_units": 6,
     "units": 6,
     "trees": 5,
+    "subwords": "characters",
     "sentiment_epochs": 1,
 }
 BICAPS_CASES = [

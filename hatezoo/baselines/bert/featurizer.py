@@ -15,6 +15,8 @@ from hatezoo.recipe import Featurizer, Fitted, Inputs
 class BertFeaturizer(Featurizer):
     """BERT's own tokenizer, after a cleaning that drops only markup."""
 
+    pads_to_longest = True
+
     def __init__(self, pipeline: Pipeline, pieces: list[str], lowercase: bool, length: int) -> None:
         from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 

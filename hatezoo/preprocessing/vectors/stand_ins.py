@@ -1,5 +1,6 @@
 """Vectors for when a paper's own cannot be had: from MiniLM's token table, or trained here."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -34,6 +35,12 @@ class MiniLM:
 
     def fingerprint(self) -> str:
         return f"{content_digest(self.weights)}-{self.dimension}"
+
+    def ascii_pieces(self) -> tuple[list[str], Floats]:
+        """The word pieces that plain text can have, and their rows."""
+        ids = json.loads(self.tokenizer.read_bytes())["model"]["vocab"]
+        pieces = [p for p in ids if p.isascii() and not (len(p) > 1 and p.startswith("["))]
+        return pieces, _reduced_table(self.weights, self.dimension)[[ids[p] for p in pieces]]
 
     def read(self, words: Sequence[str]) -> Found:
         """Add up each word's pieces, over the root of their number so that the scale holds."""

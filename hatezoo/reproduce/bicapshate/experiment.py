@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hatezoo.baselines.floor import floor_probabilities
-from hatezoo.data.corpora import load_corpus
+from hatezoo.data.corpora import CORPORA, load_corpus
 from hatezoo.evaluation.metrics import Metrics, classification_metrics
 from hatezoo.recipe import Config
 from hatezoo.reproduce.bicapshate.protocol import Dataset, split_corpus
-from hatezoo.reproduce.bicapshate.systems import BICAPS, System
+from hatezoo.reproduce.bicapshate.systems import BICAPS, TUNED, System
 from hatezoo.reproduce.jobs import Advance, Outcome, Row
 from hatezoo.zoo.runtimes import KerasNetwork
 from hatezoo.zoo.training import assemble, class_probabilities
@@ -76,6 +76,26 @@ def run_experiment(
     details = {"classes": classes, "confusion": held_out.confusion, "curves": curves}
     arrays = {"rows": split.test, "labels": test_labels, "probabilities": probabilities}
     return Outcome(scores, details, arrays)
+
+
+def run_tuned(dataset: Dataset, task: str, config: Config, seed: int, advance: Advance) -> Outcome:
+    """Trained as for a user: with class weights, and stopped on a tenth of the training posts."""
+    from hatezoo.zoo.classifier import HateClassifier
+
+    corpus, classes = load_corpus(dataset.corpus), dataset.classes(task)
+    split = split_corpus(corpus, dataset, task)
+    train, test = (
+        ([corpus.texts[row] for row in rows], np.array([split.labels[row] for row in rows]))
+        for rows in (split.train, split.test)
+    )
+    benign = classes.index(CORPORA[dataset.corpus].benign)
+    classifier = HateClassifier(TUNED.model, seed=seed, benign_label=benign, **config.to_dict())
+    probabilities = classifier.fit(*train).predict_proba(test[0])
+    held_out = classification_metrics(test[1], probabilities, classes)
+    scores = {**split.counts, **_columns("heldout", held_out)}
+    scores["kept_epoch"] = classifier.scorer_.provenance["kept_epoch"]
+    arrays = {"rows": split.test, "labels": test[1], "probabilities": probabilities}
+    return Outcome(scores, {"classes": classes, "confusion": held_out.confusion}, arrays)
 
 
 def _train(

@@ -12,13 +12,14 @@ from hatezoo.data.corpora import CORPORA, Corpus, load_corpus
 from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.recipe import Config
 from hatezoo.reproduce.bicapshate import protocol
-from hatezoo.reproduce.bicapshate.experiment import REVISION, run_experiment
+from hatezoo.reproduce.bicapshate.experiment import REVISION, run_experiment, run_tuned
 from hatezoo.reproduce.bicapshate.protocol import BALANCED, DATASETS, SAMPLE, Dataset
 from hatezoo.reproduce.bicapshate.published import quoted, quoted_system
 from hatezoo.reproduce.bicapshate.resources import (
     LEXICONS,
     Resources,
     checkpoint_digest,
+    missing_subwords,
     settle_resources,
 )
 from hatezoo.reproduce.bicapshate.systems import (
@@ -26,6 +27,7 @@ from hatezoo.reproduce.bicapshate.systems import (
     CLASSICAL,
     NEURAL,
     TRANSFORMERS,
+    TUNED,
     System,
     chosen_systems,
 )
@@ -197,6 +199,8 @@ class _Run:
                     f"with a network, or with --models {system.name} --set checkpoint=FOLDER."
                 )
                 return NotRun(**vars(place), reason=reason)
+        if reason := missing_subwords(config, self.request.strict):
+            return NotRun(**vars(place), reason=reason)
         settings = {
             "config": {**config.to_dict(), **digests},
             "corpus": corpus_digest(corpus),
@@ -214,14 +218,16 @@ class _Run:
         per_class = [counts[name] for name in classes]
         posts = min(per_class) * len(classes) if task == BALANCED else sum(per_class)
         work = partial(run_experiment, dataset, task, system, config, seed)
+        if system.model == TUNED.model:
+            work = partial(run_tuned, dataset, task, config, seed)
         cost = posts * dataset.max_length * _COSTS.get(system, 1)
         return Job(**vars(place), settings=settings, work=work, cost=cost)
 
     def _config(self, system: System, dataset: Dataset, task: str) -> Config:
         settings = {"num_classes": len(dataset.classes(task)), **self.changes}
-        if system not in TRANSFORMERS:  # Theirs counts word pieces, stop words included.
+        if not system.recipe.featurizer.pads_to_longest:  # Those count pieces, and stop words.
             settings.setdefault("max_length", dataset.max_length)
-        elif self.request.quick:
+        if system in TRANSFORMERS and self.request.quick:
             settings["epochs"] = 1
         settings = system.recipe.known(settings | self.resources.settings)
         return system.recipe.config.updated({**settings, **system.changes})

@@ -17,7 +17,7 @@ _ABOUT_COUNTS = """\
 Cleaning drops repeats and posts of three words or fewer. A balanced task then samples the larger
 class down to the smaller."""
 
-_ABOUT_ABLATIONS = "A ± is the standard deviation over the seeds, which share one split."
+_ABOUT_SEEDS = "A ± is the standard deviation over the seeds, which share one split."
 
 _LEGEND = """\
 ## Reading the columns
@@ -67,6 +67,7 @@ def named_tables(rows: list[Row]) -> dict[str, str]:
         **{f"compared-{task}": study.overview(found, task) for task in _TASK_TABLES},
         "compared-not-run": study.not_run(fullest),
         "ablations": study.ablations(found),
+        "variants": study.variants(found),
         "sweeps": study.sweeps(found),
     }
     return {f"bicapshate-{name}": text.strip() for name, text in named.items()}
@@ -135,7 +136,9 @@ def _study_section(rows: list[Row], store: Store) -> Iterator[str]:
     if missing := study.not_run(rows):
         yield f"### Systems that were not run\n\n{missing}"
     if table := study.ablations(found):
-        yield f"### Ablations (Table VIII)\n\n{table}\n\n{_ABOUT_ABLATIONS}"
+        yield f"### Ablations (Table VIII)\n\n{table}\n\n{_ABOUT_SEEDS}"
+    if table := study.variants(found):
+        yield f"### The tuned variant\n\n{table}\n\n{_ABOUT_SEEDS}"
     if table := study.sweeps(found):
         name = f"sweeps-{digest(rows[0]['setup'])[:6]}.png"
         save_figure(plots.sweeps(found, rows[0]["setup"]), store.folder / name)

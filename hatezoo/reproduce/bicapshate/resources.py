@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from hatezoo.baselines.bert.checkpoint import CHECKPOINTS, Checkpoint
 from hatezoo.bicaps.config import BiCapsConfig
 from hatezoo.bicaps.featurizer import PAPER_VECTORS
+from hatezoo.bicaps.tuned.config import TunedConfig
 from hatezoo.data.lexicons import load_affect_lexicon, load_hate_lexicon
 from hatezoo.errors import HatezooError, StandInWarning, UnavailableError
+from hatezoo.preprocessing.vectors.stand_ins import MiniLM
 from hatezoo.preprocessing.vectors.vector_file import content_digest
+from hatezoo.recipe import Config
 from hatezoo.reproduce.provenance import labelled, settle_vectors
 
 LEXICONS = {
@@ -62,3 +65,15 @@ def checkpoint_digest(checkpoint: str, strict: bool) -> str | None:
         if strict or checkpoint not in CHECKPOINTS:
             raise
         return None
+
+
+def missing_subwords(config: Config, strict: bool) -> str | None:
+    """Why a tuned BiCapsHate cannot be trained here, if it cannot. With `strict`, an error."""
+    if isinstance(config, TunedConfig) and config.subwords == "minilm":
+        try:
+            MiniLM.fetch(config.subword_dim)
+        except UnavailableError:
+            if strict:
+                raise
+            return "MiniLM's word pieces could not be downloaded. Run again with a network."
+    return None

@@ -4,7 +4,15 @@ from collections.abc import Iterable, Sequence
 from statistics import mean, stdev
 
 from hatezoo.reproduce.bicapshate import tables
-from hatezoo.reproduce.bicapshate.systems import ABLATIONS, BICAPS, COMPARED, SWEEPS, Sweep, System
+from hatezoo.reproduce.bicapshate.systems import (
+    ABLATIONS,
+    BICAPS,
+    COMPARED,
+    SWEEPS,
+    TUNED,
+    Sweep,
+    System,
+)
 from hatezoo.reproduce.jobs import Row
 from hatezoo.reproduce.store import DONE, NOT_RUN
 from hatezoo.reproduce.tables import EMPTY, markdown_table, score
@@ -78,6 +86,20 @@ def ablations(study: Study) -> str:
     return markdown_table(["held-out F (paper's F)", *columns], lines) if columns else ""
 
 
+def variants(study: Study) -> str:
+    """The tuned variant beside the original and the floor, on each of its data."""
+    lines = [
+        [
+            data,
+            _over_seeds(study.seeds(data, TUNED)),
+            _over_seeds(study.seeds(data, BICAPS)),
+            tables.shared_cell(study.row(data, BICAPS), ["floor_f1"]),
+        ]
+        for data in study.data_with([TUNED])
+    ]
+    return markdown_table(["held-out F", "tuned", "original", "floor"], lines) if lines else ""
+
+
 def sweeps(study: Study) -> str:
     """The points of Figures 3 to 8, as training F / held-out F."""
     columns, pair = study.swept_data(), ["train_mean_f1", "heldout_f1"]
@@ -104,17 +126,29 @@ def summary(rows: list[Row]) -> str:
     """One run's rows, for the terminal."""
     study, own = Study(rows), [row for row in rows if "system" not in row]
     compared = [f"{data}\n\n{comparison(study, data)}" for data in study.data_with(COMPARED)]
-    parts = [*compared, ablations(study), sweeps(study), not_run(rows), tables.headline(own)]
+    parts = [
+        *compared,
+        ablations(study),
+        sweeps(study),
+        variants(study),
+        not_run(rows),
+        tables.headline(own),
+    ]
     if len(own) < len(rows) and not tables.finished(own):
         parts.append(tables.caption(rows))
     return "\n\n".join(filter(None, parts))
 
 
 def _held_out(seeds: list[Row]) -> str:
+    ours = _over_seeds(seeds)
+    return f"{ours} ({score(seeds[0]['paper_f1'])})" if seeds and "paper_f1" in seeds[0] else ours
+
+
+def _over_seeds(seeds: list[Row]) -> str:
     if not seeds:
         return EMPTY
     values = [row["heldout_f1"] for row in seeds if row["status"] == DONE]
     ours = score(mean(values)) if values else NOT_RUN
     if len(values) > 1:
         ours += f" ± {score(stdev(values))}"
-    return f"{ours} ({score(seeds[0]['paper_f1'])})" if "paper_f1" in seeds[0] else ours
+    return ours

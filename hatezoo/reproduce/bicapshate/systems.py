@@ -9,7 +9,7 @@ from hatezoo.errors import unknown_choice
 from hatezoo.recipe import Recipe
 from hatezoo.zoo.registry import ALIASES, RECIPES
 
-ABLATION_SEEDS = 3
+SEEDS = 3
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,12 @@ def _registered(*names: str) -> list[System]:
     return [System(name, name) for name in names]
 
 
+def _seeded(*systems: System) -> list[System]:
+    return [replace(system, repeat=repeat) for repeat in range(SEEDS) for system in systems]
+
+
 BICAPS = System("bicaps")
+TUNED = System("tuned", "bicaps-tuned")
 FLOOR = System("tfidf", "tfidf", class_weights=True)
 CLASSICAL = [FLOOR, *_registered("naive-bayes", "decision-tree", "random-forest")]
 NEURAL = _registered("dnn", "cnn", "lstm", "bilstm", "gru", "bigru", "ding", "mossie-wang", "roy")
@@ -72,17 +77,16 @@ _GROUPS = {
     "neural": NEURAL,
     "transformers": TRANSFORMERS,
     "compared": [BICAPS, *COMPARED],
-    "ablations": [
-        replace(system, repeat=repeat)
-        for repeat in range(ABLATION_SEEDS)
-        for system in (BICAPS, *ABLATIONS)
-    ],
+    "ablations": _seeded(BICAPS, *ABLATIONS),
     "sweeps": [sweep.system(value) for sweep in SWEEPS for value in sweep.values],
 }
 _CHOICES = {
     **{system.name: [system] for system in (BICAPS, *COMPARED, *ABLATIONS)},
     **_GROUPS,
     "all": [system for group in _GROUPS.values() for system in group],
+    # Not in the paper, so not in `all`.
+    TUNED.model: _seeded(TUNED),
+    "variants": _seeded(BICAPS, TUNED),
 }
 
 

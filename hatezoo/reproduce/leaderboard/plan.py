@@ -5,7 +5,11 @@ from functools import partial
 from hatezoo.bicaps.config import BiCapsConfig
 from hatezoo.data.corpora import CORPORA
 from hatezoo.errors import unknown_choice
-from hatezoo.reproduce.bicapshate.resources import checkpoint_digest, settle_resources
+from hatezoo.reproduce.bicapshate.resources import (
+    checkpoint_digest,
+    missing_subwords,
+    settle_resources,
+)
 from hatezoo.reproduce.jobs import Entry, Job, NotRun, Request
 from hatezoo.reproduce.leaderboard.experiment import REVISION, run_experiment
 from hatezoo.reproduce.provenance import available_corpora, corpus_digest, how_to_supply
@@ -13,7 +17,14 @@ from hatezoo.reproduce.requests import chosen_corpora, refuse_settings, setup_na
 from hatezoo.zoo.registry import get_recipe
 
 TITLES = {"davidson": "Davidson", "hatexplain": "HateXplain"}
-MODELS = {"tfidf": 1, "kapil-bilstm-glove-charcnn": 3, "bicaps": 3, "minilm": 10, "deephate": 15}
+MODELS = {
+    "tfidf": 1,
+    "kapil-bilstm-glove-charcnn": 3,
+    "bicaps": 3,
+    "bicaps-tuned": 4,
+    "minilm": 10,
+    "deephate": 15,
+}
 """Each with its rough cost, for the time estimate."""
 
 _NOT_SETTABLE = {
@@ -49,15 +60,17 @@ def plan(request: Request) -> list[Job | NotRun]:
     ]
     for recipe in {recipe.name: recipe for recipe in recipes}.values():
         settings = recipe.known(changes | resources.settings)
-        config = recipe.config.updated({**recipe.practical, **settings}).to_dict()
-        config |= recipe.known(resources.digests)
+        chosen = recipe.config.updated({**recipe.practical, **settings})
+        config = chosen.to_dict() | recipe.known(resources.digests)
+        reason = missing_subwords(chosen, request.strict)
         if "checkpoint" in config:
             config["checkpoint"] = checkpoint_digest(config["checkpoint"], request.strict)
+            if config["checkpoint"] is None:
+                reason = f"{recipe.name} could not be downloaded. Run again with a network."
         for corpus in corpora:
             columns = {"corpus": corpus.name, "network": recipe.name, "protocol": "one split"}
             place = Entry(name=f"{corpus.name}: {recipe.name}", setup=setup, columns=columns)
-            if config.get("checkpoint", "") is None:
-                reason = f"{recipe.name} could not be downloaded. Run again with a network."
+            if reason:
                 entries.append(NotRun(**vars(place), reason=reason))
                 continue
             job = Job(

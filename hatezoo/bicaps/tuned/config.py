@@ -1,0 +1,45 @@
+"""The settings of the `tuned` variant. The defaults were chosen on validation rows."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hatezoo.recipe import DECIDED, Config
+
+
+@dataclass(frozen=True, kw_only=True)
+class TunedConfig(Config):
+    """Everything that shapes a tuned BiCapsHate."""
+
+    variant: Literal["tuned"] = "tuned"
+    epochs: int = 30
+    batch_size: int = 32
+    learning_rate: float | None = 0.002
+    averaging: float = field(default=0.98, metadata=DECIDED)
+    """The momentum of the running average of the weights, which is what gets kept."""
+
+    # Text
+    max_length: int = 128
+    """Word pieces in a window."""
+    keep_mentions: bool = True
+    """Read `@name`, `RT` and tags such as `<user>`. They tell of the platform and of the topic."""
+    min_count: int = 3
+    """A training word that is this frequent becomes a piece of its own."""
+
+    # What stands for a piece: two tables, side by side
+    subwords: Literal["minilm", "characters"] = "minilm"
+    """MiniLM's pieces and table, or single characters and a random one, which needs no download."""
+    subword_dim: int = 256
+    vectors: str | None = "auto"
+    """Word vectors, by name or file, as for `original`. None leaves them out."""
+    train_embeddings: bool = False
+    """Frozen tables did better on the validation rows of the paper's corpora."""
+    vocab_size: int = field(default=30_000, metadata=DECIDED)
+    embedding_dim: int = field(default=356, metadata=DECIDED)
+
+    # Network
+    input_dropout: float = 0.4
+    lstm_units: int = 64
+    dropout: float = 0.3
+    num_capsules: int = 8
+    capsule_dim: int = 16
+    routings: int = 2

@@ -1,0 +1,72 @@
+"""The `tuned` network: BiCapsHate's two directions, capsules and attention, over word pieces."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import keras
+from keras import layers, ops
+from numpy.typing import ArrayLike
+
+from hatezoo.bicaps.layers import AttentionLayer, CapsuleLayer, Tensor
+from hatezoo.bicaps.tuned.config import TunedConfig
+from hatezoo.layers.dropout import FastDropout
+from hatezoo.layers.embedding import word_embedding
+from hatezoo.layers.lstm import FastLSTM
+from hatezoo.layers.training import compile_classifier
+
+
+@keras.saving.register_keras_serializable("hatezoo")
+class TrimPadding(keras.layers.Layer):
+    """Drops the columns that are padding in every post of a batch, but leaves at least one.
+
+    Input shapes: `(batch, steps, features)`, and ids `(batch, steps)` that end in zeros.
+    Output shapes: `(batch, longest, features)`, and `(batch, longest)`, which is false at padding.
+    """
+
+    def call(self, inputs: list[Tensor]) -> list[Tensor]:
+        sequences, present = inputs[0], ops.not_equal(inputs[1], 0)
+        longest = ops.maximum(ops.max(ops.sum(ops.cast(present, "int32"), axis=1)), 1)
+        return [sequences[:, :longest], present[:, :longest]]
+
+    def compute_output_spec(self, inputs: list[Tensor]) -> list[keras.KerasTensor]:
+        batch, _, features = inputs[0].shape
+        return [
+            keras.KerasTensor((batch, None, features)),
+            keras.KerasTensor((batch, None), "bool"),
+        ]
+
+
+def build_model(
+    cfg: TunedConfig | Mapping[str, Any] | None = None, embeddings: ArrayLike | None = None
+) -> keras.Model:
+    """A compiled model from `pieces`, padded at the end with zeros, to a probability per class."""
+    cfg = TunedConfig.of(cfg)
+    pieces = keras.Input((None,), dtype="int32", name="pieces")
+    shape = (cfg.vocab_size, cfg.embedding_dim)
+    table = word_embedding(embeddings, shape, trainable=cfg.train_embeddings, masking=False)
+    words, present = TrimPadding(name="trim")([table(pieces), pieces])
+    words = FastDropout(cfg.input_dropout, name="input_dropout")(words)
+
+    forwards, backwards = (
+        FastLSTM(
+            cfg.lstm_units,
+            return_sequences=True,
+            zero_output_for_mask=True,
+            go_backwards=direction == "bwd",
+            name=f"lstm_{direction}",
+        )(words, mask=present)
+        for direction in ("fwd", "bwd")
+    )
+    # Padding leaves zeros here, which add nothing to a capsule.
+    states = ops.concatenate([forwards, ops.flip(backwards, axis=1)], axis=-1)
+    capsules = CapsuleLayer(cfg.num_capsules, cfg.capsule_dim, cfg.routings, name="capsules")(
+        states
+    )
+    # A capsule sums over the post, so a long one drowns its worst phrase. A maximum keeps it.
+    peaks = ops.relu(ops.max(states, axis=1))
+    summary = ops.concatenate([AttentionLayer(name="attention")(capsules), peaks], axis=-1)
+
+    summary = FastDropout(cfg.dropout, name="dropout")(summary)
+    output = layers.Dense(cfg.num_classes, activation="softmax", name="probability")(summary)
+    model = keras.Model(pieces, output, name="bicaps_tuned")
+    return compile_classifier(model, cfg, averaging=cfg.averaging)

@@ -1,0 +1,13 @@
+"""The `tuned` variant's entry in the zoo."""
+
+from hatezoo.bicaps.tuned.config import TunedConfig
+from hatezoo.bicaps.tuned.featurizer import TunedFeaturizer
+from hatezoo.recipe import Recipe
+
+RECIPE = Recipe(
+    name="bicaps-tuned",
+    summary="BiCapsHate, tuned: word pieces, mended spellings, masking and long windows",
+    config=TunedConfig(),
+    featurizer=TunedFeaturizer,
+    model_module="hatezoo.bicaps.tuned.model",
+)

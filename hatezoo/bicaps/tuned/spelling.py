@@ -1,0 +1,132 @@
+"""Seeing through disguised spellings: `1d10t`, `i d i o t`, `id*ot`, `idoit`, `youidiot`."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
+from functools import lru_cache
+from string import ascii_lowercase
+
+from hatezoo.bicaps.tuned.characters import plain_word
+
+LONGEST_TOKEN = 40
+
+_SPACED_LETTERS = re.compile(
+    r"(?<![\w'*@$])[A-Za-z0-9@$]([ .\-_/])(?:[A-Za-z0-9@$]\1)+[A-Za-z0-9@$](?![\w*@$]|'\w)"
+)
+_HASHTAG = re.compile(r"#\w+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_TOKEN = re.compile(r"([a-z0-9$@](?:[a-z0-9$@*]|!(?=[a-z]))*)|([^\s_])\2*")
+_LETTERS_OR_ONE_MARK = re.compile(r"[a-z]+|[0-9]+|(\S)\1*")
+_QUANTITY = re.compile(r"[$@]?\d+(?:st|nd|rd|th|[ap]m|[a-z])?")
+_RUN = re.compile(r"([a-z])\1\1+")
+_LEET = [str.maketrans("0345789@$!1", "oeastbgasi" + one) for one in "il"]
+_LONGEST_WORD = 20
+_SHORT_WORD_RANK = 150
+
+
+class Speller:
+    """Splits a post into lower-case tokens, and mends those that are not words.
+
+    Args:
+        known: The words that are left as they are.
+        common: The words that a disguise may stand for, the most frequent first.
+    """
+
+    def __init__(self, known: Set[str] = frozenset(), common: Sequence[str] = ()) -> None:
+        self.common = list(common)
+        self.known = known
+        self._ranks = {word: rank for rank, word in enumerate(common)}
+        self._by_shape = defaultdict(list)
+        for word in common:
+            self._by_shape[word[0], len(word)].append(word)
+        self._cached_tokens = lru_cache(maxsize=2**16)(self._tokens)
+
+    def __call__(self, text: str) -> str:
+        if not (text.isascii() and text.isprintable()):
+            text = " ".join(map(plain_word, text.split()))
+        text = _SPACED_LETTERS.sub(self._joined, text)
+        words = (
+            self._cached_tokens(word) if len(word) <= LONGEST_TOKEN else self._tokens(word)
+            for word in text.split()
+        )
+        return " ".join(filter(None, words))
+
+    def _joined(self, spaced: re.Match[str]) -> str:
+        word = spaced[0][::2]
+        is_word = len(word) > 3 or word.lower() in self._ranks
+        return word if is_word and any(map(str.isalpha, word)) else spaced[0]
+
+    def _tokens(self, word: str) -> str:
+        word = _HASHTAG.sub(lambda tag: _CAMEL_HUMP.sub(" ", tag[0]), word).lower()
+        tokens = (
+            token[start : start + LONGEST_TOKEN]
+            for found in _TOKEN.finditer(word)
+            for token in (self._mended(found[1]) if found[1] else found[2])
+            for start in range(0, len(token), LONGEST_TOKEN)
+        )
+        return " ".join(tokens)
+
+    def _mended(self, word: str) -> Iterator[str]:
+        is_plain = word.isalpha() or _QUANTITY.fullmatch(word)
+        if not is_plain and (readings := self._readings(word)):
+            yield min(readings, key=self._ranks.__getitem__)
+            return
+        for part in _LETTERS_OR_ONE_MARK.finditer(word):
+            yield from self._respelt(part[0]) if part[0].isalpha() else [part[1] or part[0]]
+
+    def _readings(self, word: str) -> list[str]:
+        """The common words that fit, if digits and signs are letters and a star is any letter."""
+        if not 3 <= len(word) <= _LONGEST_WORD or not any(map(str.isalpha, word)):
+            return []
+        readings = [word.translate(table) for table in _LEET]
+        if "*" not in word:
+            return [reading for reading in readings if reading in self._ranks]
+        return [
+            candidate
+            for candidate in self._by_shape.get((readings[0][0], len(word)), ())
+            if all(ours in ("*", its) for ours, its in zip(readings[0], candidate, strict=True))
+        ]
+
+    def _respelt(self, word: str) -> list[str]:
+        if word in self.known:
+            return [word]
+        shorter = _RUN.sub(r"\1\1", word)
+        guesses = [shorter, _RUN.sub(r"\1", word)]
+        if shorter not in self.known and 4 <= len(shorter) <= _LONGEST_WORD:
+            guesses += _slips(shorter)
+        if found := [guess for guess in guesses if guess in self._ranks]:
+            return [min(found, key=self._ranks.__getitem__)]
+        return [shorter] if shorter in self.known else self._segmented(shorter)
+
+    def _segmented(self, letters: str) -> list[str]:
+        """The likeliest common words that spell `letters`, or else the letters as they are."""
+        best: dict[int, tuple[float, int]] = {0: (0.0, 0)}
+        for start in range(len(letters)):
+            if start not in best:
+                continue
+            for end in range(start + 1, min(start + _LONGEST_WORD, len(letters)) + 1):
+                rank = self._ranks.get(part := letters[start:end])
+                if rank is None or (len(part) < 3 and not _is_short_word(part, rank)):
+                    continue
+                # By Zipf's law, a word's chance falls with its rank.
+                option = best[start][0] + math.log(10 * (rank + 1)), start
+                best[end] = min(option, best.get(end, option))
+        words, end = [], len(letters)
+        while end and end in best:
+            words.append(letters[best[end][1] : end])
+            end = best[end][1]
+        # Nearly anything can be spelt with very short words.
+        return words[::-1] if words and len(letters) >= 2.5 * len(words) else [letters]
+
+
+def _is_short_word(part: str, rank: int) -> bool:
+    return rank < _SHORT_WORD_RANK and (len(part) == 2 or part in "ai")
+
+
+def _slips(word: str) -> Iterator[str]:
+    """What `word` may be with two neighbours swapped, or with an inner letter left out."""
+    for at in range(1, len(word)):
+        yield word[: at - 1] + word[at] + word[at - 1] + word[at + 1 :]
+        for letter in ascii_lowercase:
+            yield word[:at] + letter + word[at:]
