@@ -1,0 +1,1 @@
+"""How the model that ships in the package is made."""

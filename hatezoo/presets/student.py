@@ -1,0 +1,85 @@
+"""Training the small network on its lessons, and calibrating it."""
+
+import random
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from hatezoo.bicaps.tuned.featurizer import TunedFeaturizer
+from hatezoo.presets.descent import Schedule, Sequences, Tensor, descend
+from hatezoo.presets.examples import CLASSES
+from hatezoo.presets.lessons import Lesson
+from hatezoo.presets.variations import disguise
+
+_SCHEDULE = Schedule(batch_size=192, rate=5e-3)
+_DISGUISED_SHARE = 0.12
+_UNPUNCTUATED_SHARE = 0.08
+_JOINED_SHARE = 0.025
+_HARMLESS = 0.7
+_NEITHER = CLASSES.index("neither")
+
+
+def teach(
+    model: keras.Model,
+    featurizer: TunedFeaturizer,
+    lessons: Sequence[Lesson],
+    epochs: int,
+    seed: int,
+) -> None:
+    """Minimise the cross-entropy from the lessons' probabilities. Each epoch has new noise."""
+    posts = [post for lesson in lessons for post in lesson.posts]
+    targets = np.concatenate([lesson.targets for lesson in lessons])
+    plain = list(map(featurizer.pieces.sequence, posts))
+    rng = random.Random(seed)
+
+    def noisy(post: str, ids: list[int]) -> list[int]:
+        draw = rng.random()
+        if draw < _DISGUISED_SHARE:
+            return featurizer.pieces.sequence(featurizer.clean(disguise(post, rng)))
+        if draw < _DISGUISED_SHARE + _UNPUNCTUATED_SHARE:
+            return featurizer.pieces.sequence(" ".join(filter(str.isalnum, post.split())))
+        return ids
+
+    def epoch() -> tuple[Sequences, np.ndarray]:
+        long, long_targets = joined(plain, targets, featurizer.length, rng)
+        sequences = [ids[: featurizer.length] for ids in map(noisy, posts, plain)]
+        return sequences + long, np.concatenate([targets, long_targets])
+
+    def loss(probabilities: Tensor, wanted: Tensor) -> Tensor:
+        return -tf.reduce_mean(tf.reduce_sum(wanted * tf.math.log(probabilities + 1e-9), axis=1))
+
+    descend(model, [epoch() for _ in range(epochs)], loss, _SCHEDULE, seed)
+
+
+def joined(
+    sequences: Sequences, targets: np.ndarray, length: int, rng: random.Random
+) -> tuple[list[list[int]], np.ndarray]:
+    """Long posts: any one post among harmless ones. Each is as bad as its worst part, no worse."""
+    harmless = np.flatnonzero(targets[:, _NEITHER] > _HARMLESS).tolist()
+    posts, worst = [], []
+    for _ in range(round(_JOINED_SHARE * len(sequences)) if harmless else 0):
+        rows, room = [rng.randrange(len(sequences))], rng.randint(length // 3, length)
+        while sum(len(sequences[row]) + 1 for row in rows) < room:
+            rows.append(rng.choice(harmless))
+        while len(rows) > 1 and sum(len(sequences[row]) for row in rows) > length:
+            rows.pop()
+        rng.shuffle(rows)
+        posts.append([piece for row in rows for piece in sequences[row]][:length])
+        worst.append(min(rows, key=lambda row: targets[row, _NEITHER]))
+    return posts, targets[worst]
+
+
+def calibration(probabilities: np.ndarray, allowed: np.ndarray) -> tuple[float, np.ndarray]:
+    """The factor and offsets for the logits under which the allowed classes are likeliest."""
+    logits = np.log(probabilities + 1e-12)
+
+    def surprise(values: np.ndarray) -> float:
+        calibrated = softmax(values[0] * logits + values[1:], axis=1)
+        return -np.log((calibrated * allowed).sum(axis=1) + 1e-12).mean()
+
+    best = minimize(surprise, np.array([1.0, *np.zeros(logits.shape[1])])).x
+    return float(best[0]), best[1:]
