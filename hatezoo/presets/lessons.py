@@ -104,7 +104,7 @@ class Lessons:
             note("Training the teacher.")
             glut = list(filter(_glut, self.training))
             rest = [one for one in self.training if not _glut(one)]
-            teacher.train([rest + glut[n::count] + self._written[n::count] for n in range(count)])
+            teacher.train([rest + glut[n % 2 :: 2] + self._written[n::count] for n in range(count)])
             return teacher.model.get_weights()
 
         teacher.model.set_weights(self._kept(f"teacher-{self._teacher_key}", trained))

@@ -25,11 +25,11 @@ class Plan:
     corpora: tuple[str, ...] = tuple(CORPORA)
     seed: int = 0
     teacher: str = "minilm"
-    teacher_epochs: int = 2
-    written_for_teacher: int = 8_000
+    teacher_epochs: int = 1
+    written_for_teacher: int = 10_000
     """Counterfactuals in each of the teacher's epochs."""
     written_for_student: int = 45_000
-    variations: int = 170_000
+    variations: int = 120_000
     trust_in_labels: float = 0.4
     """How far a corpus's label moves the teacher's view of a post."""
     student: TunedConfig = _STUDENT
