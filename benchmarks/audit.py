@@ -34,7 +34,8 @@ class Entrant(NamedTuple):
 
 
 def _leaderboard_model(name: str) -> AbstractContextManager[Scorer]:
-    if not (path := kept_model("hatexplain", name)).exists():
+    """Trained on Davidson, the one corpus that all three papers and both packaged peers use."""
+    if not (path := kept_model("davidson", name)).exists():
         raise UnavailableError("It is not trained yet. Run make leaderboard.")
     return nullcontext(open_model(str(path)))
 
