@@ -132,6 +132,10 @@ class Featurizer(ABC):
     def encode(self, cleaned: Sequence[str]) -> Inputs:
         """The inputs for cleaned posts. A long one is cut, the way its paper cuts it."""
 
+    def width(self, window: str) -> int:
+        """Any measure by which windows sort as the widths of their inputs do, or nearly."""
+        return len(window)
+
     def transform(self, texts: Sequence[str]) -> Inputs:
         """Clean and encode, a row per post."""
         return self.encode([self.clean(text) for text in texts])

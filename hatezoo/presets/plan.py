@@ -13,7 +13,7 @@ _STUDENT = TunedConfig(
     vectors=None,
     train_embeddings=True,
     input_dropout=0.1,
-    lstm_units=128,
+    lstm_units=80,
     dropout=0.1,
 )
 

@@ -1,13 +1,15 @@
 """A trained model that scores posts. It needs neither scikit-learn nor TensorFlow to do so."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from hatezoo.recipe import Config, Featurizer, Recipe
+from hatezoo.recipe import Config, Featurizer, Inputs, Recipe
 from hatezoo.zoo.inputs import as_posts
 from hatezoo.zoo.runtimes import KerasNetwork, OnnxNetwork
 from hatezoo.zoo.training import class_probabilities
@@ -15,10 +17,14 @@ from hatezoo.zoo.training import class_probabilities
 BATCH_SIZE = 256
 """The most windows that the network sees at once."""
 
-_POOL_SIZE, _SORTED_BATCH_SIZE = 2048, 48
+_POOL_SIZE, _SORTED_BATCH_SIZE = 512, 32
+_THREADS = 2  # One computes while the other waits for the GIL.
+_BATCHES_AHEAD = _POOL_SIZE // _SORTED_BATCH_SIZE
 
 Window = tuple[int, str]
 """The position of a post, and a piece of its cleaned text."""
+
+Scored = tuple[list[Window], np.ndarray]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -58,20 +64,37 @@ class Scorer:
         )
         worst = np.zeros((len(posts), len(self.classes)))
         worst[:, self.benign] = 1
-        for batch in self._batches(windows):
-            positions, pieces = zip(*batch, strict=True)
-            rows = class_probabilities(self.network(self.featurizer.encode(pieces)))
-            for position, row in zip(positions, rows, strict=True):
+        score = self._overlapped if len(posts) > _POOL_SIZE else self._in_turn
+        for batch, outputs in score(self._batches(windows)):
+            for (position, _), row in zip(batch, class_probabilities(outputs), strict=True):
                 if not worst[position, self.benign] < row[self.benign]:  # Also true of NaN.
                     worst[position] = row
         return worst
+
+    def _in_turn(self, batches: Iterator[list[Window]]) -> Iterator[Scored]:
+        return ((batch, self.network(self._encoded(batch))) for batch in batches)
+
+    def _overlapped(self, batches: Iterator[list[Window]]) -> Iterator[Scored]:
+        """The network needs no GIL, so it runs in threads while the next posts are cleaned."""
+        waiting: deque[tuple[list[Window], Future[np.ndarray]]] = deque()
+        with ThreadPoolExecutor(_THREADS) as threads:
+            for batch in batches:
+                waiting.append((batch, threads.submit(self.network, self._encoded(batch))))
+                if len(waiting) > _BATCHES_AHEAD:
+                    oldest, outputs = waiting.popleft()
+                    yield oldest, outputs.result()
+            yield from ((batch, outputs.result()) for batch, outputs in waiting)
+
+    def _encoded(self, batch: list[Window]) -> Inputs:
+        return self.featurizer.encode([text for _, text in batch])
 
     def _batches(self, windows: Iterator[Window]) -> Iterator[list[Window]]:
         """Where a batch is as wide as its longest window, those of similar length go together."""
         if not self.featurizer.pads_to_longest:
             yield from iter(lambda: list(islice(windows, BATCH_SIZE)), [])
             return
-        while pool := sorted(islice(windows, _POOL_SIZE), key=lambda window: len(window[1])):
+        while pool := list(islice(windows, _POOL_SIZE)):
+            pool.sort(key=lambda window: self.featurizer.width(window[1]))
             for start in range(0, len(pool), _SORTED_BATCH_SIZE):
                 yield pool[start : start + _SORTED_BATCH_SIZE]
 

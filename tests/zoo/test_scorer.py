@@ -36,6 +36,13 @@ def test_batches_are_bounded(loaded):
     np.testing.assert_allclose(scores.sum(axis=1), 1)
 
 
+def test_many_posts_score_as_they_do_a_few_at_a_time(loaded):
+    words = np.random.default_rng(0).choice(["kind", "vile", "cat", "dog", ""], (5000, 3))
+    posts = list(map(" ".join, words))
+    few = [loaded.predict_proba(posts[start : start + 500]) for start in range(0, 5000, 500)]
+    np.testing.assert_allclose(loaded.predict_proba(posts), np.concatenate(few), atol=1e-6)
+
+
 def test_keras_is_traced_once_for_all_batch_sizes(trained):
     for size in (1, 2, 7):
         trained.predict_proba(["cat"] * size)

@@ -89,6 +89,9 @@ class TunedFeaturizer(Featurizer):
     def windows(self, cleaned: str) -> list[str]:
         return self.pieces.windows(cleaned, self.length)
 
+    def width(self, window: str) -> int:
+        return len(self.pieces.sequence(window))
+
     def encode(self, cleaned: Sequence[str]) -> Inputs:
         return {"pieces": padded(list(map(self.pieces.sequence, cleaned)), self.length)}
 
