@@ -12,8 +12,9 @@ OPTIONS = $(if $(filter-out 0,$(QUICK)),--quick) $(if $(VECTORS),--vectors "$(VE
 	$(if $(OUT),--out "$(OUT)") $(ARGS)
 
 .PHONY: help install reproduce-bicapshate reproduce-bicapshate-compared \
-	reproduce-bicapshate-ablations reproduce-bicapshate-sweeps reproduce-deephate reproduce-kapil \
-	leaderboard test lint notebooks install-check benchmark docs
+	reproduce-bicapshate-ablations reproduce-bicapshate-sweeps reproduce-bicapshate-variants \
+	reproduce-deephate reproduce-kapil \
+	leaderboard preset audit test lint notebooks install-check benchmark benchmark-serving docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-31s %s\n", $$1, $$2}' Makefile
@@ -38,6 +39,9 @@ reproduce-bicapshate-ablations: $(READY) ## Rebuild Table VIII, with three seeds
 reproduce-bicapshate-sweeps: $(READY) ## Rebuild Figures 3 to 8
 	$(BIN)/hatezoo reproduce bicapshate --models sweeps $(OPTIONS)
 
+reproduce-bicapshate-variants: $(READY) ## Set the tuned variant beside the original, with three seeds
+	$(BIN)/hatezoo reproduce bicapshate --models variants $(OPTIONS)
+
 reproduce-deephate: $(READY) ## Rebuild DeepHate's Tables 1 to 9 and Figures 2 to 5
 	$(BIN)/hatezoo reproduce deephate $(OPTIONS)
 
@@ -46,6 +50,12 @@ reproduce-kapil: $(READY) ## Rebuild Kapil et al.'s Tables 3 to 7
 
 leaderboard: $(READY) ## Train and time the papers' main models on the same splits
 	$(BIN)/hatezoo reproduce leaderboard $(OPTIONS)
+
+preset: $(READY) ## Rebuild the model that ships in the package
+	$(BIN)/python -m hatezoo.presets $(ARGS)
+
+audit: $(READY) ## Audit and time the preset, the leaderboard's models and three peers
+	$(BIN)/python -m benchmarks.audit $(if $(OUT),--out "$(OUT)") $(ARGS)
 
 test: $(READY) ## Run the tests
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
@@ -65,6 +75,9 @@ install-check: $(READY) ## Train, save and score with a built wheel, and with an
 
 benchmark: $(READY) ## Measure speed and memory against stock Keras; use an idle machine
 	$(BIN)/python -m benchmarks $(if $(OUT),--out "$(OUT)") $(ARGS)
+
+benchmark-serving: $(READY) ## Load the HTTP service with 100,000 requests; use an idle machine
+	$(BIN)/python -m benchmarks.serving $(if $(OUT),--out "$(OUT)") $(ARGS)
 
 docs: $(READY) ## Regenerate the docs' tables from results/
 	$(BIN)/python -m scripts.update_docs

@@ -19,6 +19,7 @@ export HATEZOO_OFFLINE=1 HF_HUB_OFFLINE=1 HATEZOO_CACHE="$scratch/cache" HF_HOME
 for source in dist/*.whl "git+file://$checkout"; do
   echo "Installing $source"
   venv/bin/pip install --quiet "$source"
+  venv/bin/hatezoo predict "What a lovely morning" --format jsonl | grep '"prediction": "neither"'
   venv/bin/hatezoo train sample --model bicaps --set epochs=1 --out sample.hatezoo
   venv/bin/hatezoo predict "What a lovely morning" --model sample.hatezoo --format jsonl |
     grep '"prediction"'

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from benchmarks.audit_tables import tables as audit_tables
+from benchmarks.serving import table as serving_table
 from benchmarks.tables import tables as benchmark_tables
 from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.files import write_text
@@ -29,6 +30,8 @@ def recorded_tables(results: Path) -> dict[str, str]:
             tables.update(get_paper(paper).tables(rows))
     if (benchmarks := results / "benchmarks.json").exists():
         tables.update(benchmark_tables(json.loads(benchmarks.read_bytes())))
+    if (serving := results / "serving.json").exists():
+        tables["serving"] = serving_table(json.loads(serving.read_bytes()))
     if (audit := results / "audit.json").exists():
         tables.update(audit_tables(json.loads(audit.read_bytes())))
     elif tables:

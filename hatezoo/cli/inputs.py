@@ -128,16 +128,16 @@ def typed_rows(arguments: Iterable[str]) -> "list[Row]":
 
 
 def open_model(path: str | None, runtime: Literal["onnx", "keras"] = "onnx") -> "Scorer":
-    """The saved model that `--model` names."""
-    from hatezoo.zoo.saved import load_scorer
-
-    def how_to_train(name: str) -> str:
-        return f"'hatezoo train FILE --model {name} --out my.hatezoo', then use --model my.hatezoo"
+    """The saved model or preset that `--model` names, or else the default preset."""
+    from hatezoo.zoo.saved import PRESETS, load_scorer
 
     if path is None:
-        raise HatezooError(f"No model is named. Train one with {how_to_train('bicaps')}.")
+        return load_scorer(PRESETS["default"], runtime)
     if is_model_name(path):
-        raise HatezooError(f"{path} is not a trained model. Train it with {how_to_train(path)}.")
+        raise HatezooError(
+            f"{path} is not a trained model. Train it with 'hatezoo train FILE --model {path} "
+            "--out my.hatezoo', then use --model my.hatezoo."
+        )
     return load_scorer(path, runtime)
 
 

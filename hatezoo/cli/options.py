@@ -44,7 +44,12 @@ Settings = Annotated[
     ),
 ]
 SavedModel = Annotated[
-    str | None, typer.Option("--model", metavar="PATH", help="A model saved by 'hatezoo train'.")
+    str | None,
+    typer.Option(
+        "--model",
+        metavar="PRESET|PATH",
+        help="A model saved by 'hatezoo train'. Without it, the preset 'default'.",
+    ),
 ]
 Runtime = Annotated[
     Literal["onnx", "keras"], typer.Option(help="What runs the network. keras starts slowly.")

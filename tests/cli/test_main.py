@@ -13,7 +13,6 @@ import pytest
         ("trian", "'hatezoo --help'"),
         ("predict --nope", "'hatezoo predict --help'"),
         ("predict hi --format xml", "jsonl"),
-        ("predict hi", "hatezoo train FILE --model bicaps"),
         ("predict hi --model kapil-charcnn", "hatezoo train FILE --model kapil-charcnn"),
         ("predict hi --model missing\x1b[2J", "missing\\x1b[2J"),
         ("predict hi --input posts.csv", "one or the other"),
