@@ -69,7 +69,8 @@ class Guard:
             return
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         given = (
-            request.query_params.get("key")
+            # A query reads "+" as a space, and no key has a space.
+            request.query_params.get("key", "").replace(" ", "+")
             or request.headers.get("x-goog-api-key")
             or (token.strip() if scheme.lower() == "bearer" else None)
         )

@@ -3,9 +3,14 @@
 import gc
 import ipaddress
 import os
+import signal
 import socket
 import sys
+import threading
 import warnings
+from collections.abc import Generator
+from contextlib import ExitStack, contextmanager
+from types import FrameType
 
 import uvicorn
 
@@ -60,6 +65,29 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+class _Server(uvicorn.Server):
+    """Left alone, uvicorn meets SIGHUP or a second Ctrl-C with a traceback for each request."""
+
+    @contextmanager
+    def capture_signals(self) -> Generator[None, None, None]:
+        with super().capture_signals(), ExitStack() as handlers:
+            # Windows has no SIGHUP, and nohup asks that it stay ignored.
+            if (
+                sys.platform != "win32"
+                and threading.current_thread() is threading.main_thread()
+                and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+            ):
+                previous = signal.signal(signal.SIGHUP, self.handle_exit)
+                handlers.callback(signal.signal, signal.SIGHUP, previous)
+            yield
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        if self.should_exit and sig == signal.SIGINT:
+            # There is no file to finish, and an orderly exit would wait for the model's threads.
+            os._exit(128 + sig)
+        super().handle_exit(sig, frame)
+
+
 def create_server(scorer: Scorer, key: str | None) -> uvicorn.Server:
     """A server that logs no requests, and answers those in flight before it stops."""
     config = uvicorn.Config(
@@ -72,11 +100,11 @@ def create_server(scorer: Scorer, key: str | None) -> uvicorn.Server:
         http="h11",
         ws="none",
     )
-    return uvicorn.Server(config)
+    return _Server(config)
 
 
 def run(scorer: Scorer, listener: socket.socket, key: str | None) -> None:
-    """Serve until SIGINT or SIGTERM."""
+    """Serve until SIGINT, SIGTERM or SIGHUP."""
     explain(scorer, _WARM_UP)
     server = create_server(scorer, key)
     if key is None and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:

@@ -2,8 +2,10 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -42,6 +44,50 @@ def test_a_saved_model_is_served_on_loopback_without_tensorflow_or_a_log():
     assert [one["prediction"] for one in reply["results"]] == recorded["predictions"]
     for result, expected in zip(reply["results"], recorded["probabilities"], strict=True):
         assert list(result["scores"].values()) == pytest.approx(expected, abs=1e-4)
+
+
+@contextmanager
+def stopping(stop, wait_until):
+    """The command, told to stop while it waits for the body of a request, and that connection."""
+    # A shell's background jobs, and nohup's, start with these signals ignored.
+    code = (
+        "from signal import *; signal(SIGINT, default_int_handler); signal(SIGHUP, SIG_DFL); "
+        "from hatezoo.cli import main; main()"
+    )
+    command = [sys.executable, "-c", code, "serve", "--model", MODEL, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            greeting = process.stderr.readline() + process.stderr.readline()
+            address = "127.0.0.1", int(re.search(r"127\.0\.0\.1:(\d+)", greeting)[1])
+
+            def is_closed():
+                with socket.socket() as probe:
+                    return probe.connect_ex(address) != 0
+
+            with socket.create_connection(address, timeout=60) as connection:
+                connection.sendall(
+                    b"POST /v1/predict HTTP/1.1\r\nHost: localhost\r\n"
+                    b"Content-Length: 13\r\nExpect: 100-continue\r\n\r\n"
+                )
+                assert connection.recv(4096).startswith(b"HTTP/1.1 100")
+                process.send_signal(stop)
+                wait_until(is_closed)
+                yield process, connection
+        finally:
+            process.kill()
+
+
+def test_a_closed_terminal_lets_requests_finish(wait_until):
+    with stopping(signal.SIGHUP, wait_until) as (process, connection):
+        connection.sendall(b'{"text": "a"}')
+        assert connection.recv(4096).startswith(b"HTTP/1.1 200")
+        assert (process.stderr.read(), process.wait()) == ("", 129)
+
+
+def test_a_second_ctrl_c_stops_at_once_without_a_traceback(wait_until):
+    with stopping(signal.SIGINT, wait_until) as (process, _):
+        process.send_signal(signal.SIGINT)
+        assert (process.stderr.read(), process.wait()) == ("", 130)
 
 
 def mistake(capsys, *arguments):

@@ -30,6 +30,12 @@ def test_the_key(start):
     assert service.call("GET", "/openapi.json").json()["paths"][PREDICT]["post"]["security"]
 
 
+def test_a_base64_key_may_be_pasted_into_the_address(start):
+    service = start(key="se+sa/me==")
+    assert service.post(f"{PREDICT}?key=se+sa/me==", POST).ok
+    assert service.post(PREDICT, POST, params={"key": "se+sa/me=="}).ok
+
+
 def test_a_large_body_is_refused_before_it_ends(service):
     assert status_after(service, b"Content-Length: 1048577\r\n\r\n") == 413
     chunked = b"Transfer-Encoding: chunked\r\n\r\n200000\r\n" + b" " * (2**20 + 1)
