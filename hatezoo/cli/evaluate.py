@@ -32,7 +32,10 @@ def evaluate(
     source: options.Posts,
     model: Annotated[
         str | None,
-        typer.Option(metavar="PATH|NAME", help="A saved model or, with --folds, a model's name."),
+        typer.Option(
+            metavar="PATH|NAME",
+            help="A saved model, by default the preset; with --folds, a model's name.",
+        ),
     ] = None,
     split: Annotated[
         str | None, typer.Option(metavar="NAME", help="Another of a corpus's official splits.")

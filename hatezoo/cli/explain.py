@@ -47,7 +47,7 @@ def explain(
     input_format: options.InputFormat = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Show which words lie behind a saved model's scores.
+    """Show which words lie behind a model's scores.
 
     Weighs each word of each post, as text, as a web page or as JSON Lines.
     """

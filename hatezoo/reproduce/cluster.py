@@ -121,7 +121,7 @@ def joined(address: str) -> Iterator[Cluster]:
 
 def missing_extra() -> HatezooError:
     """The error for an install without Ray."""
-    return HatezooError("--ray needs Ray. Install it with: pip install 'hatezoo[ray]'")
+    return HatezooError('--ray needs Ray. In a clone of hatezoo, run: pip install ".[ray]"')
 
 
 def check_version(drivers: str) -> None:

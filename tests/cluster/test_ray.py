@@ -134,5 +134,5 @@ def test_the_missing_extra_is_named(nobody, monkeypatch, tmp_path, capsys):
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(SystemExit, match=r"^2$"):
         main(["reproduce", "kapil", "--ray", nobody, "--out", str(tmp_path)])
-    assert "pip install 'hatezoo[ray]'" in capsys.readouterr().err
+    assert 'pip install ".[ray]"' in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == []
