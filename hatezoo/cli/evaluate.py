@@ -83,7 +83,7 @@ def evaluate(
                 "--set changes how a model is trained. Add --folds, or leave it out."
             )
         scorer, posts = open_model(model, runtime), select("test")
-        report = _test(scorer, posts)
+        model, report = model or "default", _test(scorer, posts)
     else:
         if model is None:
             raise HatezooError("--folds needs a model. Add --model bicaps, or a saved model.")
@@ -107,7 +107,7 @@ def evaluate(
 def _test(scorer: "Scorer", posts: Selection) -> "Report":
     from hatezoo.evaluation.report import evaluate_model
 
-    if scorer.provenance.get("data", {}).get("sha256") == posts.record()["sha256"]:
+    if _was_trained_on(scorer, posts):
         message = (
             "The model was trained on these posts, so its scores are too good. "
             "Use other posts, or --folds 5."
@@ -119,6 +119,14 @@ def _test(scorer: "Scorer", posts: Selection) -> "Report":
         note(f"Counting {posts.name}'s {posts.benign!r} as the model's {benign!r}.")
         labels = [benign if label == posts.benign else label for label in labels]
     return evaluate_model(scorer, posts.texts, labels)
+
+
+def _was_trained_on(scorer: "Scorer", posts: Selection) -> bool:
+    """`train` records a digest of its posts, and the preset the corpora and splits that it used."""
+    return scorer.provenance.get("data", {}).get("sha256") == posts.record()["sha256"] or any(
+        corpus == {"name": posts.name, "splits": list(posts.splits)}
+        for corpus in scorer.provenance.get("corpora", ())
+    )
 
 
 def _saved_settings(scorer: "Scorer") -> tuple[str, dict[str, Any]]:

@@ -43,6 +43,24 @@ def test_scoring_the_training_posts_draws_a_warning(hatezoo, fits, split_corpus)
     assert result.err.startswith("warning: The model was trained on these posts")
 
 
+@pytest.mark.parametrize(
+    ("name", "splits", "options", "is_seen"),
+    [
+        ("davidson", None, [], True),
+        ("dynahate", ["train", "test"], ["--split=train"], True),
+        ("dynahate", ["train", "test"], [], False),
+        ("kaggle", None, [], False),
+    ],
+)
+def test_the_preset_knows_its_corpora(hatezoo, monkeypatch, name, splits, options, is_seen):
+    corpus = Corpus(name, ["a post", "another"], ["hate", "hate"], splits)
+    monkeypatch.setattr("hatezoo.data.corpora.load_corpus", lambda name: corpus)
+    result = hatezoo("evaluate", name, *options)
+
+    assert result.out.startswith("default on ")
+    assert ("was trained on these posts" in result.err) == is_seen
+
+
 def test_cross_validation_never_trains_on_a_test_split(hatezoo, fits, split_corpus):
     result = hatezoo("evaluate", split_corpus, "--model", "bicaps", "--folds", 2)
 
