@@ -18,8 +18,11 @@ PHRASES: dict[str, list[str]] = tomllib.loads(
 )
 
 _SLOT = re.compile(r"\{(\w+)\}")
-# What is said, of what, its label, and its share of the posts.
-_KINDS: list[tuple[str, str, Allowed, int]] = [
+
+Kinds = Sequence[tuple[str, str, Allowed, int]]
+"""What is said, of what, its label, and its share of the posts."""
+
+STATEMENTS: Kinds = [
     ("hostile", "group", HATE, 17),
     ("hostile_by_denial", "group", HATE, 8),
     ("insult_for_identity", "group", HATE, 4),
@@ -37,6 +40,7 @@ _KINDS: list[tuple[str, str, Allowed, int]] = [
     ("rejection", "hateful", NOT_HATE, 10),
     ("rebuke_about_group", "group", NOT_HATE, 4),
 ]
+MENTIONS: Kinds = [("in_passing", "belonging", NEITHER, 3), ("under_attack", "belonging", HATE, 1)]
 _ABOUT_THEM = ("hostile", "hostile_by_denial", "friendly", "friendly_by_denial")
 _LONGEST_QUOTE = 16
 
@@ -52,10 +56,10 @@ class Composer:
             if example.allowed == HATE and len(example.text.split()) <= _LONGEST_QUOTE
         ]
 
-    def compose(self, count: int) -> list[Example]:
+    def compose(self, count: int, kinds: Kinds = STATEMENTS) -> list[Example]:
         """Up to `count` posts, without repeats."""
-        kinds = self._rng.choices(_KINDS, [share for *_, share in _KINDS], k=count)
-        posts = (Example(self._post(kind, about), allowed) for kind, about, allowed, _ in kinds)
+        drawn = self._rng.choices(kinds, [share for *_, share in kinds], k=count)
+        posts = (Example(self._post(kind, about), allowed) for kind, about, allowed, _ in drawn)
         return list(dict.fromkeys(posts))
 
     def expand(self, name: str, subject: str = "") -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from hatezoo.bicaps.tuned.featurizer import TunedFeaturizer
 from hatezoo.console import note
 from hatezoo.files import atomic_path
-from hatezoo.presets.counterfactuals import Composer
+from hatezoo.presets.counterfactuals import MENTIONS, Composer
 from hatezoo.presets.examples import CLASSES, NEITHER, OFFENSIVE, Example, load_examples
 from hatezoo.presets.plan import Plan
 from hatezoo.presets.teacher import Teacher
@@ -61,7 +61,8 @@ class Lessons:
     def from_counterfactuals(self) -> Lesson:
         """Their labels are certain. Where one leaves two classes open, the teacher chooses."""
         composer = Composer(self.training, random.Random(self._plan.seed + 1))
-        examples = self.cleaned(composer.compose(self._plan.written_for_student))
+        statements = composer.compose(self._plan.written_for_student)
+        examples = self.cleaned(statements + composer.compose(self._plan.mentions, MENTIONS))
         examples += [Example("", NEITHER)] * (len(examples) // 200)  # As a lone link is cleaned.
         targets = np.array([one.allowed for one in examples], np.float32)
         open_rows = np.flatnonzero(targets.sum(axis=1) > 1)

@@ -29,8 +29,10 @@ class Plan:
     written_for_teacher: int = 10_000
     """Counterfactuals in each of the teacher's epochs."""
     written_for_student: int = 45_000
+    mentions: int = 14_000
+    """Of a group's places and customs. The teacher, like the corpora, takes many for hate."""
     variations: int = 120_000
     trust_in_labels: float = 0.4
     """How far a corpus's label moves the teacher's view of a post."""
     student: TunedConfig = _STUDENT
-    student_epochs: int = 4
+    student_epochs: int = 5

@@ -18,8 +18,8 @@ from hatezoo.presets.variations import disguise
 _SCHEDULE = Schedule(batch_size=192, rate=5e-3)
 _DISGUISED_SHARE = 0.12
 _UNPUNCTUATED_SHARE = 0.08
-_JOINED_SHARE = 0.025
-_HARMLESS = 0.7
+_JOINED_SHARE = 0.08
+_HARMLESS, _HARMFUL = 0.8, 0.2
 _NEITHER = CLASSES.index("neither")
 
 
@@ -58,19 +58,21 @@ def teach(
 def joined(
     sequences: Sequences, targets: np.ndarray, length: int, rng: random.Random
 ) -> tuple[list[list[int]], np.ndarray]:
-    """Long posts: any one post among harmless ones. Each is as bad as its worst part, no worse."""
+    """Long posts: one post amid harmless text, which makes it neither better nor worse.
+
+    The text starts and ends anywhere in a sentence, as a window of a long post does.
+    """
     harmless = np.flatnonzero(targets[:, _NEITHER] > _HARMLESS).tolist()
-    posts, worst = [], []
-    for _ in range(round(_JOINED_SHARE * len(sequences)) if harmless else 0):
-        rows, room = [rng.randrange(len(sequences))], rng.randint(length // 3, length)
-        while sum(len(sequences[row]) + 1 for row in rows) < room:
-            rows.append(rng.choice(harmless))
-        while len(rows) > 1 and sum(len(sequences[row]) for row in rows) > length:
-            rows.pop()
-        rng.shuffle(rows)
-        posts.append([piece for row in rows for piece in sequences[row]][:length])
-        worst.append(min(rows, key=lambda row: targets[row, _NEITHER]))
-    return posts, targets[worst]
+    harmful = np.flatnonzero(targets[:, _NEITHER] < _HARMFUL).tolist()
+    posts, rows = [], []
+    for _ in range(round(_JOINED_SHARE * len(sequences)) if harmless and harmful else 0):
+        rows.append(rng.choice(rng.choice([harmless, harmful])))
+        post = list(sequences[rows[-1]][:length])
+        room = max(min(rng.randint(length // 4, 3 * length // 2), length) - len(post), 0)
+        text = [piece for row in rng.choices(harmless, k=length // 4) for piece in sequences[row]]
+        text, place = text[rng.randrange(8) :][:room], rng.randint(0, room)
+        posts.append(text[:place] + post + text[place:])
+    return posts, targets[rows]
 
 
 def calibration(probabilities: np.ndarray, allowed: np.ndarray) -> tuple[float, np.ndarray]:

@@ -64,10 +64,11 @@ def test_a_label_only_rules_classes_out():
 
 
 def test_a_long_post_is_as_bad_as_its_worst_part():
-    sequences, targets = [[1, 1], [2, 2, 2]] * 800, np.array([[0, 0.9, 0.1], [0.8, 0.2, 0]] * 800)
+    sequences, targets = [[1] * 6, [2, 2, 2]] * 800, np.array([[0, 0.9, 0.1], [0.8, 0.2, 0]] * 800)
     posts, wanted = joined(sequences, targets, 30, random.Random(0))
     assert {post.count(2) for post in posts} == {0, 3}
-    assert 20 < max(map(len, posts)) <= 30
+    assert max(map(len, posts)) == 30
+    assert len({post.index(2) for post in posts if 2 in post}) > 15
     assert wanted[:, 0].tolist() == [0.8 * (2 in post) for post in posts]
 
 
@@ -94,6 +95,7 @@ def test_a_small_preset_is_built_and_its_teacher_is_trained_once(tiny_bert, tmp_
         teacher_epochs=1,
         written_for_teacher=300,
         written_for_student=3000,
+        mentions=100,
         variations=50,
         student=student,
         student_epochs=10,
