@@ -76,6 +76,7 @@ def _not_run(rows: Sequence[Row]) -> str:
 
 def _quality_against_speed(rows: Sequence[Row]) -> "Figure":
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator, NullFormatter
 
     corpora, models = _by_corpus(rows), sorted({row["network"] for row in rows})
     figure = Figure(figsize=(4.5 * max(len(corpora), 1.5), 4), layout="constrained")
@@ -87,7 +88,9 @@ def _quality_against_speed(rows: Sequence[Row]) -> "Figure":
             ax.vlines(speed, row["macro_f1_low"], row["macro_f1_high"], colour)
             [handles[row["network"]]] = ax.plot(speed, row["macro_f1"], "o", color=colour)
         ax.set(title=TITLES.get(corpus, corpus), xscale="log", xlabel="posts per CPU second")
+        ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+        ax.xaxis.set_major_formatter("{x:,.0f}")
         ax.set_ylabel("macro F1, with its 95% interval")
         ax.grid(alpha=0.3)
-    figure.legend(handles.values(), handles, loc="outside lower center", ncols=5, frameon=False)
+    figure.legend(handles.values(), handles, loc="outside lower center", ncols=3, frameon=False)
     return figure
