@@ -22,7 +22,7 @@ from hatezoo.reproduce.leaderboard.experiment import kept_model
 from hatezoo.reproduce.provenance import hardware, versions
 from hatezoo.zoo.scorer import Scorer
 
-_DECIMALS = 4
+_DECIMALS = 6
 
 
 class Entrant(NamedTuple):

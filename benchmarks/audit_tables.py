@@ -172,7 +172,16 @@ def _disguises(run: Run) -> str:
 
 def _corpora(run: Run) -> str:
     names = _names(run, "corpora", "corpora")
-    return _by_model(run, "AUC", {name: ("corpora", "corpora", name, "auc") for name in names})
+    rows = {
+        f"{name}, {title}": ("corpora", "corpora", name, figure)
+        for figure, title in {
+            "auc": "AUC",
+            "recall": "recall",
+            "false_alarms": "false alarms",
+        }.items()
+        for name in names
+    }
+    return _by_model(run, "Corpus", rows)
 
 
 def _scores(run: Run) -> str:

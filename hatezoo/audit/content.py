@@ -153,7 +153,8 @@ CONTENT = {
     "hatecheck": Content(
         "HateCheck",
         "Short cases that each test one ability (Röttger et al., 2021). Most are hateful, so read "
-        "the two sides apart: a model can buy accuracy on one with the other.",
+        "the two sides apart: a model can buy accuracy on one with the other. Training on made-up "
+        "posts of these kinds, as the default preset did, flatters a model here.",
         _hatecheck,
     ),
     "communities": Content(

@@ -36,7 +36,7 @@ def hatezoo(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Train, score and evaluate hate-speech detectors from the literature."""
+    """Score posts for hate with a pretrained model, or train one from the literature."""
 
 
 for command in (

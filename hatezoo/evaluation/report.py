@@ -87,7 +87,8 @@ def match_labels(labels: Sequence[Any], classes: Sequence[Any]) -> np.ndarray:
         else:
             raise HatezooError(
                 f"The label {str(label)[:60]!r} is not one of the model's classes: "
-                f"{', '.join(names)}. Rename it, or use a model trained on these labels."
+                f"{', '.join(names)}. Rename it, or use a model trained on these labels. "
+                "To test hate against the rest, use 'hatezoo audit --on FILE'."
             )
     return np.array([index_of[label] for label in labels], dtype=np.int64)
 

@@ -18,7 +18,7 @@ from hatezoo.presets.variations import disguise
 _SCHEDULE = Schedule(batch_size=192, rate=5e-3)
 _DISGUISED_SHARE = 0.12
 _UNPUNCTUATED_SHARE = 0.08
-_JOINED_SHARE = 0.08
+_JOINED_SHARE = 0.22
 _HARMLESS, _HARMFUL = 0.8, 0.2
 _NEITHER = CLASSES.index("neither")
 
@@ -58,20 +58,29 @@ def teach(
 def joined(
     sequences: Sequences, targets: np.ndarray, length: int, rng: random.Random
 ) -> tuple[list[list[int]], np.ndarray]:
-    """Long posts: one post amid harmless text, which makes it neither better nor worse.
+    """Posts amid harmless text, which makes them neither better nor worse.
 
-    The text starts and ends anywhere in a sentence, as a window of a long post does.
+    The text is a sentence or two, or it fills much of a window. Short posts are preferred, since
+    they are the ones that get drowned.
     """
     harmless = np.flatnonzero(targets[:, _NEITHER] > _HARMLESS).tolist()
     harmful = np.flatnonzero(targets[:, _NEITHER] < _HARMFUL).tolist()
+
+    def text(size: int, ends_whole: bool) -> list[int]:
+        pieces: list[int] = []
+        while len(pieces) < size:
+            pieces += sequences[rng.choice(harmless)]
+        return pieces[len(pieces) - size :] if ends_whole else pieces[:size]
+
     posts, rows = [], []
     for _ in range(round(_JOINED_SHARE * len(sequences)) if harmless and harmful else 0):
-        rows.append(rng.choice(rng.choice([harmless, harmful])))
+        pool = harmful if rng.random() < 0.6 else harmless
+        rows.append(min(rng.choices(pool, k=3), key=lambda row: len(sequences[row])))
         post = list(sequences[rows[-1]][:length])
-        room = max(min(rng.randint(length // 4, 3 * length // 2), length) - len(post), 0)
-        text = [piece for row in rng.choices(harmless, k=length // 4) for piece in sequences[row]]
-        text, place = text[rng.randrange(8) :][:room], rng.randint(0, room)
-        posts.append(text[:place] + post + text[place:])
+        longest = length // 4 if rng.random() < 0.6 else 3 * length // 2
+        room = min(rng.randint(longest // 6, longest), length - len(post))
+        before = rng.choice([0, room, room, rng.randint(0, room), rng.randint(0, room)])
+        posts.append(text(before, rng.random() < 0.75) + post + text(room - before, False))
     return posts, targets[rows]
 
 

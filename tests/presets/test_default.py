@@ -57,6 +57,13 @@ def test_abuse_is_found_anywhere_in_a_long_post(preset, place):
     assert preset.predict([" ".join(words)]).tolist() == ["hate"]
 
 
+@pytest.mark.parametrize("sentence", HARMLESS)
+def test_a_harmless_sentence_hides_no_abuse(preset, sentence):
+    assert (
+        preset.predict([f"{sentence} {HATEFUL}", f"{HATEFUL}. {sentence}"]).tolist() == ["hate"] * 2
+    )
+
+
 @pytest.mark.parametrize("count", [60, 600, 6000])
 def test_length_alone_does_not_flag_a_post(preset, count):
     [[hate, neither, _]] = preset.predict_proba([" ".join(harmless_words(count))])

@@ -64,7 +64,10 @@ def test_a_label_only_rules_classes_out():
 
 
 def test_a_long_post_is_as_bad_as_its_worst_part():
-    sequences, targets = [[1] * 6, [2, 2, 2]] * 800, np.array([[0, 0.9, 0.1], [0.8, 0.1, 0.1]] * 800)
+    sequences, targets = (
+        [[1] * 6, [2, 2, 2]] * 800,
+        np.array([[0, 0.9, 0.1], [0.8, 0.1, 0.1]] * 800),
+    )
     posts, wanted = joined(sequences, targets, 30, random.Random(0))
     assert {post.count(2) for post in posts} == {0, 3}
     assert max(map(len, posts)) == 30
