@@ -199,8 +199,8 @@ class _Run:
                     f"with a network, or with --models {system.name} --set checkpoint=FOLDER."
                 )
                 return NotRun(**vars(place), reason=reason)
-        if reason := missing_subwords(config, self.request.strict):
-            return NotRun(**vars(place), reason=reason)
+        if missing := missing_subwords(config, self.request.strict):
+            return NotRun(**vars(place), reason=missing)
         settings = {
             "config": {**config.to_dict(), **digests},
             "corpus": corpus_digest(corpus),
