@@ -8,7 +8,8 @@ from hatezoo.audit.bench import Bench, Figures, NotRunError
 from hatezoo.evaluation.ranking import average_precision, decision_rates, reliability
 
 _STEPS = 20
-_WARM_UP = ["A first post, so that starting the model is not timed."]
+# Some cleaning steps load their library at the first post that is not ASCII.
+_WARM_UP = ["A first post, so that starting the model isn’t timed."]
 
 
 def speed(bench: Bench) -> Figures:

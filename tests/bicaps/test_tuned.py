@@ -1,5 +1,7 @@
 """The tuned variant: its cleaning, word pieces and network."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -62,6 +64,19 @@ def test_any_text_becomes_tokens_that_can_be_spelt(text):
     assert all(len(pieces.spell(token)) == len(token) <= LONGEST_TOKEN for token in tokens)
 
 
+_FEW_LETTERS = st.text("abc", min_size=4, max_size=6).filter(lambda w: not re.search(r"(.)\1\1", w))
+
+
+@given(st.lists(_FEW_LETTERS, max_size=60, unique=True), _FEW_LETTERS)
+def test_a_slip_becomes_the_most_frequent_word_that_it_can_be(common, typed):
+    def typings(word):
+        swapped = (word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(len(word) - 1))
+        return {*swapped, *(word[:n] + word[n + 1 :] for n in range(1, len(word) - 1))}
+
+    fitting = [word for word in common if typed in typings(word) and typed not in common]
+    assert Speller(set(common), common)(typed) == [*fitting, typed][0]
+
+
 def test_floods_are_cut_down_or_cut_up():
     assert SPELL("😂" * 5000) == "face tears joy"
     assert SPELL("#" + "xq" * 3000).replace(" ", "") == "#" + "xq" * 3000
@@ -70,6 +85,7 @@ def test_floods_are_cut_down_or_cut_up():
 def test_the_longest_piece_that_fits_is_taken():
     pieces = WordPieces([PADDING, "un", "unk", "##ind", "##kind", "##ly", "kind"])
     assert pieces.sequence("unkindly kind ~") == [2, 3, 5, 6]
+    assert pieces.count("unkindly kind ~") == 4
     assert padded([[1, 2, 3], [], [4]], 2).tolist() == [[1, 2], [0, 0], [4, 0]]
 
 

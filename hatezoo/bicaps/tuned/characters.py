@@ -28,6 +28,8 @@ def plain_word(word: str) -> str:
 
     A letter of another script becomes `*`, and a word that is mostly such letters is dropped.
     """
+    if not _NOT_PLAIN.search(word):
+        return word
     word = _NOT_PLAIN.sub(lambda found: _plain(found[0]), _REPEATED_SYMBOL.sub(r"\1", word))
     parts = (part for part in word.split() if 3 * part.count(_UNREAD) < len(part))
     return " ".join(parts).replace(_UNREAD, "*")

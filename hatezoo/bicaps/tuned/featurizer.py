@@ -90,7 +90,7 @@ class TunedFeaturizer(Featurizer):
         return self.pieces.windows(cleaned, self.length)
 
     def width(self, window: str) -> int:
-        return len(self.pieces.sequence(window))
+        return self.pieces.count(window)
 
     def encode(self, cleaned: Sequence[str]) -> Inputs:
         return {"pieces": padded(list(map(self.pieces.sequence, cleaned)), self.length)}

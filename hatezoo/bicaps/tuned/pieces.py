@@ -28,6 +28,8 @@ class WordPieces:
         self.spell = lru_cache(maxsize=2**16)(self._spell)
 
     def _spell(self, token: str) -> tuple[int, ...]:
+        if token in self.ids:
+            return (self.ids[token],)
         ids, start = [], 0
         while start < len(token):
             mark = INSIDE if start else ""
@@ -42,8 +44,14 @@ class WordPieces:
         """The ids of a whole post."""
         return list(chain.from_iterable(map(self.spell, cleaned.split())))
 
+    def count(self, cleaned: str) -> int:
+        """How many pieces spell a post."""
+        return sum(map(len, map(self.spell, cleaned.split())))
+
     def windows(self, cleaned: str, length: int) -> list[str]:
         """Runs of whole tokens that cover a post, overlap by half, and fit in `length` pieces."""
+        if len(cleaned) <= length:  # No piece is shorter than a character.
+            return [cleaned]
         tokens = cleaned.split()
         sizes = list(map(len, map(self.spell, tokens)))
         if sum(sizes) <= length:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from functools import lru_cache
-from string import ascii_lowercase
 
 from hatezoo.bicaps.tuned.characters import plain_word
 
@@ -37,19 +36,20 @@ class Speller:
         self.common = list(common)
         self.known = known
         self._ranks = {word: rank for rank, word in enumerate(common)}
-        self._by_shape = defaultdict(list)
+        self._by_shape, self._by_ends = defaultdict(list), defaultdict(list)
         for word in common:
             self._by_shape[word[0], len(word)].append(word)
+            self._by_ends[word[0], word[-1], len(word)].append(word)
         self._cached_tokens = lru_cache(maxsize=2**16)(self._tokens)
 
     def __call__(self, text: str) -> str:
         if not (text.isascii() and text.isprintable()):
             text = " ".join(map(plain_word, text.split()))
         text = _SPACED_LETTERS.sub(self._joined, text)
-        words = (
+        words = [
             self._cached_tokens(word) if len(word) <= LONGEST_TOKEN else self._tokens(word)
             for word in text.split()
-        )
+        ]
         return " ".join(filter(None, words))
 
     def _joined(self, spaced: re.Match[str]) -> str:
@@ -58,6 +58,8 @@ class Speller:
         return word if is_word and any(map(str.isalpha, word)) else spaced[0]
 
     def _tokens(self, word: str) -> str:
+        if word.isalpha() and len(word) <= LONGEST_TOKEN:  # Most words need none of the rest.
+            return " ".join(self._respelt(word.lower()))
         word = _HASHTAG.sub(lambda tag: _CAMEL_HUMP.sub(" ", tag[0]), word).lower()
         tokens = (
             token[start : start + LONGEST_TOKEN]
@@ -94,10 +96,21 @@ class Speller:
         shorter = _RUN.sub(r"\1\1", word)
         guesses = [shorter, _RUN.sub(r"\1", word)]
         if shorter not in self.known and 4 <= len(shorter) <= _LONGEST_WORD:
-            guesses += _slips(shorter)
+            guesses += self._slips(shorter)
         if found := [guess for guess in guesses if guess in self._ranks]:
             return [min(found, key=self._ranks.__getitem__)]
         return [shorter] if shorter in self.known else self._segmented(shorter)
+
+    def _slips(self, word: str) -> Iterator[str]:
+        """What `word` may be with two neighbours swapped, or with an inner letter left out."""
+        for at in range(1, len(word)):
+            yield word[: at - 1] + word[at] + word[at - 1] + word[at + 1 :]
+        for longer in self._by_ends.get((word[0], word[-1], len(word) + 1), ()):
+            at = 1
+            while at < len(word) and word[at] == longer[at]:
+                at += 1
+            if word[at:] == longer[at + 1 :]:
+                yield longer
 
     def _segmented(self, letters: str) -> list[str]:
         """The likeliest common words that spell `letters`, or else the letters as they are."""
@@ -122,11 +135,3 @@ class Speller:
 
 def _is_short_word(part: str, rank: int) -> bool:
     return rank < _SHORT_WORD_RANK and (len(part) == 2 or part in "ai")
-
-
-def _slips(word: str) -> Iterator[str]:
-    """What `word` may be with two neighbours swapped, or with an inner letter left out."""
-    for at in range(1, len(word)):
-        yield word[: at - 1] + word[at] + word[at - 1] + word[at + 1 :]
-        for letter in ascii_lowercase:
-            yield word[:at] + letter + word[at:]
