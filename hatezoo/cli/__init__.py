@@ -26,11 +26,19 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command, by default the one in `sys.argv`, and exit with its status."""
+    _replace_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     with quiet_libraries(), _warnings_as_lines(), _unwinding_on_signals():
         sys.exit(_run(list(sys.argv[1:] if arguments is None else arguments)))
+
+
+def _replace_closed_streams() -> None:
+    """Notes are then dropped. Results meet a read-only file, so that losing them is an error."""
+    for name, access in (("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), "w", encoding="utf-8"))
 
 
 def _run(arguments: list[str]) -> int:

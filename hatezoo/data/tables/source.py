@@ -70,6 +70,8 @@ class Source:
     def _open(self, path: PathLike) -> IO[bytes]:
         # Unbuffered, because a buffered read waits for a pipe to fill the buffer.
         if path == "-":
+            if sys.stdin is None:
+                raise HatezooError("Standard input is closed. Name a file instead of -.")
             return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
         location = user_path(path)
         try:
