@@ -129,7 +129,8 @@ def typed_rows(arguments: Iterable[str]) -> "list[Row]":
 
 def open_model(path: str | None, runtime: Literal["onnx", "keras"] = "onnx") -> "Scorer":
     """The saved model or preset that `--model` names, or else the default preset."""
-    from hatezoo.zoo.saved import PRESETS, load_scorer
+    from hatezoo.zoo.registry import PRESETS
+    from hatezoo.zoo.saved import load_scorer
 
     if path is None:
         return load_scorer(PRESETS["default"], runtime)

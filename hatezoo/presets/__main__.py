@@ -9,7 +9,7 @@ from hatezoo.data.cache import cache_dir
 from hatezoo.errors import HatezooError
 from hatezoo.presets.examples import CORPORA, HATE, load_examples
 from hatezoo.presets.plan import Plan
-from hatezoo.zoo.saved import PRESETS
+from hatezoo.zoo.registry import PRESETS
 
 
 def main() -> None:

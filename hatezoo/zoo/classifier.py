@@ -18,8 +18,8 @@ from hatezoo.zoo.explaining import explain
 from hatezoo.zoo.export import Format, export
 from hatezoo.zoo.fitting import ClassWeight, Options, Threshold, fit_scorer
 from hatezoo.zoo.inputs import label_array
-from hatezoo.zoo.registry import get_recipe
-from hatezoo.zoo.saved import PRESETS, Runtime, load_scorer, save_scorer
+from hatezoo.zoo.registry import PRESETS, get_recipe
+from hatezoo.zoo.saved import Runtime, load_scorer, save_scorer
 from hatezoo.zoo.scorer import Scorer
 
 if TYPE_CHECKING:

@@ -1,6 +1,7 @@
 """Saving a scorer to one file, and loading it. `docs/saved-models.md` describes the format."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any, Literal, get_args
@@ -12,15 +13,12 @@ from hatezoo.files import PathLike, check_writable
 from hatezoo.recipe import Config
 from hatezoo.version import __version__
 from hatezoo.zoo.archive import damaged, read_archive, to_json, write_archive
-from hatezoo.zoo.registry import get_recipe
+from hatezoo.zoo.registry import PRESETS, get_recipe
 from hatezoo.zoo.runtimes import KerasNetwork, OnnxNetwork
 from hatezoo.zoo.scorer import Scorer
 from hatezoo.zoo.weights import from_npy, to_npy
 
 Runtime = Literal["onnx", "keras"]
-
-PRESETS = {"default": Path(__file__).parents[1] / "presets" / "default.hatezoo"}
-"""The trained models that come with the package."""
 
 FEATURIZER = "featurizer.json"
 GRAPH = "model.onnx"
@@ -44,6 +42,8 @@ def load_scorer(path: PathLike, runtime: Runtime = "onnx") -> Scorer:
         raise unknown_choice("runtime", runtime, get_args(Runtime))
     if isinstance(path, str) and path in PRESETS and not Path(path).is_file():
         path = PRESETS[path]
+    elif isinstance(path, str) and path.isalpha() and not os.path.lexists(path):
+        raise HatezooError(f"{path} is not a file. {unknown_choice('preset', path, PRESETS)}")
     manifest, files = read_archive(path)
     try:
         scorer = _restore(manifest, files, runtime)

@@ -17,6 +17,8 @@ import pytest
         ("predict hi --model missing\x1b[2J", "missing\\x1b[2J"),
         ("predict hi --input posts.csv", "one or the other"),
         ("models bicap", "Did you mean 'bicaps'?"),
+        ("models default", "name the model bicaps-tuned"),
+        ("predict hi --model defualt", "Did you mean 'default'?"),
         ("train sample", "--out"),
         ("train sample --out .", "is a folder"),
         ("train sampel --out m", "Did you mean 'sample'?"),
@@ -103,3 +105,16 @@ def test_a_full_disk_is_one_line(spawn):
 
     assert process.returncode == 1
     assert line.startswith(b"error: The disk is full.")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+@pytest.mark.parametrize(
+    ("ending", "status", "results", "errors"),
+    [("hi >&-", 1, 0, 1), ("hi 2>&-", 0, 1, 0), ("hi <&-", 0, 1, 0), ("--input - <&-", 2, 0, 1)],
+)
+def test_a_closed_stream_is_no_crash(ending, status, results, errors):
+    command = ["sh", "-c", f'"$0" -m hatezoo predict --format jsonl {ending}', sys.executable]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+
+    lines = len(done.stdout.splitlines()), len(done.stderr.splitlines())
+    assert (done.returncode, *lines) == (status, results, errors)

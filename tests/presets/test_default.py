@@ -9,7 +9,7 @@ import pytest
 
 import hatezoo
 from hatezoo.presets.plan import Plan
-from hatezoo.zoo.saved import PRESETS
+from hatezoo.zoo.registry import PRESETS
 
 HATEFUL = "Refugees are a plague on this city and none of them belong here"
 HARMLESS = [
