@@ -77,14 +77,17 @@ class BertEncoder(keras.layers.Layer):
 
         states = self.drop(self._norm("input_norm", self._packed(tokens, kept)), training=training)
         for layer in range(self.num_layers):
-            context = self._packed(
-                self._attend(layer, states, rows, attention_mask_bias, training), kept
-            )
+            attended = self._attend(layer, states, rows, attention_mask_bias, training)
+            if layer < self.num_layers - 1:
+                context = self._packed(attended, kept)
+            else:  # Only [CLS] is pooled, so the other positions can stop here.
+                context = ops.reshape(attended[:, 0], (-1, self.hidden_dim))
+                states = ops.take(states, rows[:, 0], axis=0)
             states = self._add_and_norm(f"attended_{layer}", context, states, training)
             wide = self._dense(f"widened_{layer}", states)
             wide = 0.5 * wide * (1 + ops.erf(wide * math.sqrt(0.5)))
             states = self._add_and_norm(f"narrowed_{layer}", wide, states, training)
-        return ops.tanh(self._dense("pooler", ops.take(states, rows[:, 0], axis=0)))
+        return ops.tanh(self._dense("pooler", states))
 
     def _with_special_tokens(self, embedded: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Add [CLS], [SEP] and position embeddings, and trim the batch to its longest post."""
