@@ -26,7 +26,7 @@ _BATCH_CHARACTERS = 12_000  # At most, so that a batch's states stay in the CPU'
 _SMALLEST_BATCH = 8
 
 _MOST_POSTS_WITHOUT_THREADS = 512
-_THREADS = 3  # Some compute while others wait for the GIL.
+_THREADS = 2  # One computes while the other waits for the GIL. A third would slow the cleaning.
 _BATCHES_AHEAD = 64
 
 Window = tuple[int, str]
