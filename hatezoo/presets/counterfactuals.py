@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 
 from hatezoo.presets.examples import Example
-from hatezoo.presets.labels import HARMLESS, HATE, NEITHER, NOT_HATE, OFFENSIVE, Allowed
+from hatezoo.presets.labels import HARMLESS, HATE, NEITHER, NOT_HATE, OFFENSIVE, Allowed, Values
 
 PHRASES: dict[str, list[str]] = tomllib.loads(
     files("hatezoo.presets").joinpath("phrases.toml").read_text("utf-8")
@@ -42,6 +42,8 @@ STATEMENTS: Kinds = [
     ("rebuke_about_group", "group", NOT_HATE, 4),
 ]
 MENTIONS: Kinds = [("in_passing", "belonging", NEITHER, 3), ("under_attack", "belonging", HATE, 1)]
+_TOXIC: Values = {"toxicity": 1}
+_ATTRIBUTES = {HATE: _TOXIC, OFFENSIVE: _TOXIC, NOT_HATE: {}, NEITHER: HARMLESS}
 _ABOUT_THEM = ("hostile", "hostile_by_denial", "friendly", "friendly_by_denial")
 _LONGEST_QUOTE = 16
 
@@ -61,7 +63,7 @@ class Composer:
         """Up to `count` posts, without repeats."""
         drawn = self._rng.choices(kinds, [share for *_, share in kinds], k=count)
         posts = (
-            Example(self._post(kind, about), allowed, HARMLESS if allowed == NEITHER else {})
+            Example(self._post(kind, about), allowed, _ATTRIBUTES[allowed])
             for kind, about, allowed, _ in drawn
         )
         return list(dict.fromkeys(posts))

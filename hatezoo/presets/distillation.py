@@ -11,21 +11,23 @@ from hatezoo.bicaps.tuned.config import TunedConfig
 from hatezoo.bicaps.tuned.featurizer import TunedFeaturizer
 from hatezoo.presets.comments import load_comments
 from hatezoo.presets.counterfactuals import MENTIONS, Composer
-from hatezoo.presets.examples import Example, label_matrix, load_examples
+from hatezoo.presets.examples import Example, load_examples
 from hatezoo.presets.fine_tuning import FineTunedTeacher
-from hatezoo.presets.labels import CLASSES, HARMLESS, NEITHER, NOT_HATE, UNKNOWN
+from hatezoo.presets.labels import ATTRIBUTES, CLASSES, HARMLESS, NEITHER, NOT_HATE, UNKNOWN
 from hatezoo.presets.plan import Plan
+from hatezoo.presets.targets import targets_of
 from hatezoo.presets.variations import Varier
 
-_TRUST_IN_OUR_LABELS = 0.9
+_TRUST_IN_OUR_LABELS = 0.75
 _MOST_CHARACTERS = 520
+_TOXIC = [
+    len(CLASSES) + ATTRIBUTES.index(name) for name in ("toxicity", "identity_attack", "threat")
+]
 
 
 @dataclass(frozen=True)
 class SoftLabels:
-    """Cleaned posts, and for each a row of the classes' and the attributes' probabilities.
-
-    A post that the teacher has not seen has its row of `label_matrix` instead.
+    """Cleaned posts, and a `TARGET` record for each.
 
     Attributes:
         repeats: How many times an epoch holds each post.
@@ -60,14 +62,14 @@ class Distillation:
         plan = self._plan
         short = [one for one in self.corpora if len(one.text) <= plan.teacher_characters]
         long = [one for one in self.corpora if len(one.text) > plan.teacher_characters]
-        corpora = self._blended(short, plan.trust_in_labels)
-        comments = self._blended(self.comments, _TRUST_IN_OUR_LABELS, plan.comment_repeats)
-        blank = label_matrix([Example("", NEITHER, HARMLESS)])  # As a lone link is cleaned.
+        corpora = self._taught(short, plan.trust_in_labels)
+        comments = self._taught(self.comments, _TRUST_IN_OUR_LABELS, plan.comment_repeats)
+        blank = targets_of([Example("", NEITHER, HARMLESS)])  # As a lone link is cleaned.
         return {
             "short_posts": corpora,
-            "long_posts": SoftLabels(self._cleaned(long), label_matrix(long)),
+            "long_posts": SoftLabels(self._cleaned(long), targets_of(long)),
             "comments": comments,
-            "counterfactuals": self._blended(self.counterfactuals, _TRUST_IN_OUR_LABELS),
+            "counterfactuals": self._taught(self.counterfactuals, _TRUST_IN_OUR_LABELS),
             "variations": self._variations(corpora.posts, comments.posts),
             "blank": SoftLabels([""], blank, repeats=200),
         }
@@ -78,9 +80,9 @@ class Distillation:
         ids = [piece for post in posts for piece in self.featurizer.pieces.sequence(post)]
         return np.bincount(ids, minlength=self.config.vocab_size)
 
-    def _blended(self, examples: Sequence[Example], trust: float, repeats: int = 1) -> SoftLabels:
-        probabilities = self.teacher.label([one.text for one in examples])
-        targets = blend(probabilities, label_matrix(examples), trust)
+    def _taught(self, examples: Sequence[Example], trust: float, repeats: int = 1) -> SoftLabels:
+        probabilities = widen_toxicity(self.teacher.label([one.text for one in examples]))
+        targets = targets_of(examples, probabilities, trust)
         return SoftLabels(self._cleaned(examples), targets, repeats)
 
     def _cleaned(self, examples: Sequence[Example]) -> list[str]:
@@ -104,15 +106,13 @@ class Distillation:
         varier = Varier(words, vectors, random.Random(self._plan.seed))
         varied = varier.vary(posts, self._plan.variations)
         varied += varier.vary(comments, self._plan.comment_variations)
-        return SoftLabels(varied, self.teacher.label(varied))
+        unlabelled = [Example(post, UNKNOWN) for post in varied]
+        probabilities = widen_toxicity(self.teacher.label(varied))
+        return SoftLabels(varied, targets_of(unlabelled, probabilities, trust=0))
 
 
-def blend(probabilities: np.ndarray, labels: np.ndarray, trust: float) -> np.ndarray:
-    """Move the teacher's probabilities a share `trust` of the way to a `label_matrix`.
-
-    Among the classes that a label allows, and for an unknown attribute, the teacher decides.
-    """
-    classes = (probabilities[:, : len(CLASSES)] + 1e-9) * labels[:, : len(CLASSES)]
-    goal = np.where(np.isnan(labels), probabilities, labels)
-    goal[:, : len(CLASSES)] = classes / classes.sum(axis=1, keepdims=True)
-    return probabilities + trust * (goal - probabilities)
+def widen_toxicity(probabilities: np.ndarray) -> np.ndarray:
+    """Count an identity attack or a threat as toxic too, however politely it is worded."""
+    widened = probabilities.copy()
+    widened[:, _TOXIC[0]] = 1 - (1 - probabilities[:, _TOXIC]).prod(axis=1)
+    return widened

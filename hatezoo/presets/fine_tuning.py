@@ -18,17 +18,18 @@ from hatezoo.presets.labels import ATTRIBUTES, CLASSES
 from hatezoo.presets.plan import Plan
 from hatezoo.presets.teacher import Teacher
 
-_LEARNING_RATES = (2e-4, 1.3e-4)
+_LEARNING_RATE = 1.6e-4
+_COMMENT_REPEATS = 2
 _LABELLED_AT_ONCE = 20_000
-_MOST_CHARACTERS = 220
+_MOST_CHARACTERS = 350
 _RARE = [len(CLASSES) + ATTRIBUTES.index(name) for name in ("threat", "sexually_explicit")]
 
 
 class FineTunedTeacher:
     """Trains the teacher when it is first needed, and keeps its weights and labels in `folder`.
 
-    The first stage is a sample of the corpora, with counterfactuals. The second is the
-    model-written comments, mixed with another sample so that the first is not forgotten.
+    It learns from a sample of the corpora, shuffled with the model-written posts. A later stage on
+    those alone would make it forget the corpora.
     """
 
     def __init__(
@@ -36,23 +37,18 @@ class FineTunedTeacher:
     ) -> None:
         self._plan, self._folder = plan, folder
         composer, count = Composer(corpora, random.Random(plan.seed)), plan.teacher_counterfactuals
-        first = sample_corpora(corpora, plan.teacher_posts, plan.seed)
-        first += composer.compose(count) + composer.compose(count // 6, MENTIONS)
-        sizes = {name: size // 8 for name, size in plan.teacher_posts.items()}
-        second = sample_corpora(corpora, sizes, plan.seed + 1) + composer.compose(count // 8)
-        second += [*comments] * 2
-
-        self._stages, self._key = [], [plan.teacher, plan.seed]
-        for examples, rate in zip((first, second), _LEARNING_RATES, strict=True):
-            self._key = [_digest(*self._key, rate, list(map(astuple, examples)))]
-            self._stages.append((f"teacher-{self._key[0]}", examples, rate))
+        self._examples = sample_corpora(corpora, plan.teacher_posts, plan.seed)
+        self._examples += composer.compose(count) + composer.compose(count // 6, MENTIONS)
+        self._examples += [*comments] * _COMMENT_REPEATS
+        examples = list(map(astuple, self._examples))
+        self._key = _digest(plan.teacher, plan.seed, _LEARNING_RATE, examples)
 
     def label(self, posts: Sequence[str]) -> np.ndarray:
         """A row for each post: the classes' probabilities, then the attributes'."""
         parts = []
         for start in range(0, len(posts), _LABELLED_AT_ONCE):
             some = posts[start : start + _LABELLED_AT_ONCE]
-            parts += self._cached(f"labels-{_digest(*self._key, some)}", partial(self._label, some))
+            parts += self._cached(f"labels-{_digest(self._key, some)}", partial(self._label, some))
             note(f"  The teacher has labelled {start + len(some):,} of {len(posts):,} posts.")
         return np.concatenate(parts)
 
@@ -63,13 +59,12 @@ class FineTunedTeacher:
     def _teacher(self) -> Teacher:
         teacher = Teacher(self._plan.teacher, self._plan.seed)
 
-        def train(examples: Sequence[Example], rate: float) -> list[np.ndarray]:
-            note(f"Training the teacher on {len(examples):,} posts.")
-            teacher.train(examples, rate)
+        def train() -> list[np.ndarray]:
+            note(f"Training the teacher on {len(self._examples):,} posts.")
+            teacher.train(self._examples, _LEARNING_RATE)
             return teacher.model.get_weights()
 
-        for name, examples, rate in self._stages:
-            teacher.model.set_weights(self._cached(name, partial(train, examples, rate)))
+        teacher.model.set_weights(self._cached(f"teacher-{self._key}", train))
         return teacher
 
     def _cached(self, name: str, compute: Callable[[], list[np.ndarray]]) -> list[np.ndarray]:

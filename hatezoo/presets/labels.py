@@ -30,10 +30,11 @@ LabelMap = Callable[[str, Values], tuple[Allowed, Values]]
 """From a post's class and annotations in its corpus to its classes and attributes in the preset."""
 
 HARMLESS: Values = dict.fromkeys(ATTRIBUTES, 0)
+# Abuse is toxic, but a post that is no abuse may be too. Given positives alone, a model would learn
+# that a corpus's whole style is toxic, so no class implies `toxicity`.
 _IMPLIED: dict[Allowed, Values] = {
-    HATE: {"toxicity": 1, "identity_attack": 1},
-    OFFENSIVE: {"toxicity": 1, "identity_attack": 0},
-    ABUSIVE: {"toxicity": 1},
+    HATE: {"identity_attack": 1},
+    OFFENSIVE: {"identity_attack": 0},
     NOT_HATE: {"identity_attack": 0},
     NEITHER: {"identity_attack": 0, "severe_toxicity": 0, "threat": 0},
 }
@@ -59,13 +60,13 @@ def _wikipedia(_: str, annotations: Values) -> tuple[Allowed, Values]:
         return HATE, annotations
     if annotations["insult"] or annotations["threat"]:
         return OFFENSIVE, annotations
-    if annotations["toxicity"]:  # It may only swear, which is no abuse.
-        return NOT_HATE, annotations
+    if annotations["toxicity"]:  # One that swears may do no more, which is no abuse.
+        return NOT_HATE if annotations["profanity"] else OFFENSIVE, annotations
     return NEITHER, {"sexually_explicit": 0, **annotations}
 
 
 def _civil_comments(_: str, annotations: Values) -> tuple[Allowed, Values]:
-    if annotations.get("insult"):
+    if annotations.get("insult") or annotations.get("identity_attack"):
         return ABUSIVE, annotations
     if annotations.get("toxicity") == 0:
         return NEITHER, {**HARMLESS, **annotations}
@@ -84,7 +85,7 @@ def _toxic_spans(_: str, shares: Values) -> tuple[Allowed, Values]:
 
 def _gab(label: str, annotations: Values) -> tuple[Allowed, Values]:
     allowed = {"hate": HATE, "offensive": ABUSIVE, "normal": NOT_HATE}[label]
-    return allowed, {"threat": 1} if annotations["call_for_violence"] else {}
+    return allowed, {"threat": annotations["call_for_violence"]}
 
 
 def _cad(label: str, annotations: Values) -> tuple[Allowed, Values]:

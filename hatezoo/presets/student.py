@@ -28,7 +28,7 @@ def train_student(
     """Minimise the cross-entropy from the soft labels. Each epoch is augmented anew."""
     repeated = [part for part in parts for _ in range(part.repeats)]
     posts = [post for part in repeated for post in part.posts]
-    soft_labels = np.concatenate([part.targets for part in repeated]).astype(np.float32)
+    soft_labels = np.concatenate([part.targets for part in repeated])
     rng = random.Random(seed)
 
     sequences, targets, sizes = [], [], []
@@ -71,7 +71,10 @@ def joined(
     The text is a sentence or two, or it fills much of a window. Short posts are preferred, since
     they are the ones that get drowned.
     """
-    neither = targets[:, _NEITHER] / targets[:, : len(CLASSES)].sum(axis=1)
+    allowed = targets["labels"][:, : len(CLASSES)]
+    by_label = allowed[:, _NEITHER] / allowed.sum(axis=1)
+    is_open = (by_label > 0) & (by_label < 1) & (targets["trust"] < 1)
+    neither = np.where(is_open, targets["teacher"][:, _NEITHER], by_label)
     harmless = np.flatnonzero(neither > _HARMLESS).tolist()
     harmful = np.flatnonzero(neither < _HARMFUL).tolist()
 

@@ -15,8 +15,9 @@ from hatezoo.baselines.transformers.model import build_model
 from hatezoo.bicaps.tuned.featurizer import MARKUP
 from hatezoo.bicaps.tuned.pieces import WordPieces, padded
 from hatezoo.bicaps.tuned.spelling_v2 import SpellerV2
-from hatezoo.presets.examples import MODEL_WRITTEN, Example, label_matrix
-from hatezoo.presets.labels import ATTRIBUTES, CLASSES, LABEL_MAPS
+from hatezoo.presets.examples import Example
+from hatezoo.presets.labels import ATTRIBUTES, CLASSES
+from hatezoo.presets.targets import targets_of
 from hatezoo.presets.training import Tensor, train
 from hatezoo.zoo.conversion import to_onnx
 from hatezoo.zoo.runtimes import KerasNetwork, OnnxNetwork
@@ -25,18 +26,10 @@ _MAX_LENGTH = 128
 _BATCH_SIZE, _LABELLING_BATCH_SIZE = 48, 24
 # The two lowest layers stay as pretrained, which saves a quarter of the training time.
 _FROZEN = re.compile(r"start|end|positions|input_norm_\w+|\w+_[01]_(kernel|bias)")
-_SOURCES = [MODEL_WRITTEN, *LABEL_MAPS]
-# The corpus biases must move much further than a pretrained weight does, at the same rate.
-_BIAS_SCALE = 30.0
 
 
 class Teacher:
-    """A BERT checkpoint with a softmax over `CLASSES` and a sigmoid for each of `ATTRIBUTES`.
-
-    Corpora draw their lines in different places, and several are resampled. In training each has a
-    bias of its own on every logit, so that the network gains less from telling corpora apart.
-    Model-written posts have none: their labels draw the line that the preset should.
-    """
+    """A BERT checkpoint with a softmax over `CLASSES` and a sigmoid for each of `ATTRIBUTES`."""
 
     def __init__(self, checkpoint: str, seed: int) -> None:
         found = Checkpoint.open(checkpoint)
@@ -52,11 +45,7 @@ class Teacher:
         outputs = len(CLASSES) + len(ATTRIBUTES)
         start = keras.initializers.RandomNormal(stddev=0.02)
         logits = layers.Dense(outputs, kernel_initializer=start)(bert.get_layer("encoder").output)
-        source = keras.Input((), dtype="int32", name="source")
-        bias = layers.Embedding(len(_SOURCES), outputs, "zeros", name="corpus_bias")(source)
-        bias = bias * _BIAS_SCALE * ops.cast(ops.expand_dims(source, -1) > 0, "float32")
-        self.model = keras.Model([bert.input, source], _probabilities(logits + bias))
-        self._unbiased = keras.Model(bert.input, _probabilities(logits))
+        self.model = keras.Model(bert.input, _probabilities(logits))
         self._pieces, self._speller, self._seed = WordPieces(found.pieces), SpellerV2(), seed
         self._quantized: OnnxNetwork | None = None
 
@@ -65,17 +54,16 @@ class Teacher:
         train(
             self.model,
             self._encode([example.text for example in examples]),
-            label_matrix(examples),
+            targets_of(examples),
             batch_size=_BATCH_SIZE,
             learning_rate=learning_rate,
             seed=self._seed,
-            sources=np.array([_SOURCES.index(example.source) for example in examples], np.int32),
         )
         self._quantized = None
 
     def label(self, posts: Sequence[str]) -> np.ndarray:
         """A row for each post: the classes' probabilities, then the attributes'."""
-        network = self._quantized = self._quantized or _quantize(self._unbiased)
+        network = self._quantized = self._quantized or _quantize(self.model)
         sequences = self._encode(posts)
         order = np.argsort(list(map(len, sequences)), kind="stable")
         batches = np.split(order, range(_LABELLING_BATCH_SIZE, len(order), _LABELLING_BATCH_SIZE))

@@ -12,7 +12,8 @@ from keras import ops
 from hatezoo.bicaps.tuned.pieces import padded
 from hatezoo.console import note
 from hatezoo.layers.head import MaskedBinaryCrossentropy
-from hatezoo.presets.labels import CLASSES
+from hatezoo.presets.labels import ATTRIBUTES, CLASSES
+from hatezoo.presets.targets import SOURCES
 from hatezoo.trainer import length_batches
 
 Tensor = Any
@@ -20,6 +21,7 @@ Sequences = Sequence[Sequence[int]]
 
 _WARM_UP_SHARE = 0.05
 _ATTRIBUTE_WEIGHT = 0.5
+_BIAS_LEARNING_RATE = 8e-3
 _REPORTS = 10
 
 
@@ -31,36 +33,78 @@ def train(
     batch_size: int,
     learning_rate: float,
     seed: int,
-    sources: np.ndarray | None = None,
     epoch_sizes: Sequence[int] = (),
 ) -> None:
     """Train with Adam. The learning rate rises briefly to its peak, then falls to zero.
 
     Args:
-        sources: Each post's corpus, for a model that takes it as a second input.
+        targets: A `TARGET` record for each post.
         epoch_sizes: If the posts are several epochs one after another, the size of each.
     """
     rng, lengths = np.random.default_rng(seed), np.array(list(map(len, sequences)))
     epochs = np.split(np.arange(len(lengths)), np.cumsum(epoch_sizes[:-1], dtype=int))
     batches = [rows[at] for rows in epochs for at in length_batches(lengths[rows], batch_size, rng)]
 
-    def generate() -> Iterator[tuple[Any, np.ndarray]]:
+    fields = targets.dtype.names or ()
+
+    def generate() -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
         for rows in batches:
             pieces = padded([sequences[row] for row in rows], max(lengths[rows].max(), 1))
-            yield pieces if sources is None else (pieces, sources[rows]), targets[rows]
+            yield pieces, {name: targets[name][rows] for name in fields}
 
-    inputs = keras.tree.map_structure(lambda one: tf.TensorSpec(one.shape, one.dtype), model.input)
-    labels = tf.TensorSpec([None, targets.shape[1]])
-    signature = inputs if sources is None else tuple(inputs), labels
-    dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
+    signature = keras.tree.map_structure(
+        lambda array: tf.TensorSpec([None, *array.shape[1:]], array.dtype),
+        {name: targets[name] for name in fields},
+    )
+    dataset = tf.data.Dataset.from_generator(
+        generate, output_signature=(tf.TensorSpec([None, None], "int32"), signature)
+    )
     warm_up = max(round(_WARM_UP_SHARE * len(batches)), 1)
     schedule = keras.optimizers.schedules.CosineDecay(
         0.0, max(len(batches) - warm_up, 1), warmup_target=learning_rate, warmup_steps=warm_up
     )
     optimizer = keras.optimizers.Adam(schedule, beta_2=0.99, global_clipnorm=1.0)
-    model.compile(optimizer, cross_entropy, jit_compile=False)
-    progress = _Progress(len(batches))
-    model.fit(dataset, steps_per_epoch=len(batches), shuffle=False, callbacks=[progress], verbose=0)
+    trainer = WithCorpusBias(model, scale=_BIAS_LEARNING_RATE / learning_rate)
+    trainer.compile(optimizer, jit_compile=False)
+    steps = len(batches)
+    trainer.fit(
+        dataset, steps_per_epoch=steps, shuffle=False, callbacks=[_Progress(steps)], verbose=0
+    )
+
+
+class WithCorpusBias(keras.Model):
+    """Trains `network` on its teacher's probabilities, and on labels through a bias per corpus.
+
+    Corpora draw their lines in different places, and several are resampled. With a bias of its own
+    on every logit, a corpus gives the network less reason to tell it from the others.
+    Model-written posts have none: their labels draw the line that the preset should.
+
+    Args:
+        scale: Multiplies the biases, so that they learn faster than pretrained weights.
+    """
+
+    def __init__(self, network: keras.Model, scale: float) -> None:
+        super().__init__()
+        self.network, self._scale = network, scale
+        self.bias = self.add_weight((len(SOURCES) - 1, len(CLASSES) + len(ATTRIBUTES)), "zeros")
+        self.built = True
+
+    def call(self, pieces: Tensor, training: bool = False) -> Tensor:
+        return self.network(pieces, training=training)
+
+    def compute_loss(self, x: Tensor, y: Tensor, y_pred: Tensor, sample_weight: None) -> Tensor:
+        bias = ops.take(ops.pad(self.bias * self._scale, [(1, 0), (0, 0)]), y["source"], axis=0)
+        from_labels = cross_entropy(y["labels"], add_to_logits(y_pred, bias))
+        from_teacher = cross_entropy(y["teacher"], y_pred)
+        return ops.mean(y["trust"] * from_labels + (1 - y["trust"]) * from_teacher)
+
+
+def add_to_logits(outputs: Tensor, bias: Tensor) -> Tensor:
+    """The classes' and the attributes' probabilities, had `bias` been added to their logits."""
+    classes, attributes = ops.split(outputs * ops.exp(bias), [len(CLASSES)], axis=-1)
+    classes /= ops.sum(classes, axis=-1, keepdims=True)
+    attributes /= attributes + (1 - outputs[:, len(CLASSES) :])
+    return ops.concatenate([classes, attributes], axis=-1)
 
 
 def cross_entropy(targets: Tensor, outputs: Tensor) -> Tensor:

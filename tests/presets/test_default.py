@@ -109,7 +109,7 @@ def test_naming_a_group_is_not_flagged(preset, post):
     ],
 )
 def test_an_attribute_is_highest_for_its_own_kind_of_post(preset, attribute, post):
-    scores = preset.attributes([post, "Oh do be quiet, you silly man", *HARMLESS])
+    scores = preset.attributes([post, "Oh do be quiet, nobody asked you", *HARMLESS])
     assert list(scores) == ATTRIBUTES
     own, rude, *harmless = scores[attribute]
     assert own > 2 * rude and own > 20 * max(harmless)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+import keras
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -18,13 +19,14 @@ from hatezoo.presets.calibration import Calibration, fit_calibration, natural_we
 from hatezoo.presets.comments import load_comments
 from hatezoo.presets.compression import low_rank
 from hatezoo.presets.counterfactuals import PHRASES, Composer
-from hatezoo.presets.distillation import Distillation, blend
+from hatezoo.presets.distillation import Distillation, widen_toxicity
 from hatezoo.presets.examples import Example, label_matrix, load_examples
 from hatezoo.presets.labels import ATTRIBUTES, HATE, LABEL_MAPS, NEITHER, NOT_HATE, OFFENSIVE
 from hatezoo.presets.plan import Plan
 from hatezoo.presets.student import joined
+from hatezoo.presets.targets import targets_of
 from hatezoo.presets.teacher import Teacher
-from hatezoo.presets.training import cross_entropy
+from hatezoo.presets.training import WithCorpusBias, add_to_logits, cross_entropy
 from hatezoo.presets.variations import Varier
 
 NAN = np.nan
@@ -105,11 +107,36 @@ def test_augmentation_changes_spelling_names_and_dialect_alone():
     assert outcomes(to_dialect, "i was trying to nap") >= {"i was tryna nap"}
 
 
-def test_a_label_rules_classes_out_and_moves_only_known_attributes():
-    teacher = np.array([[0.5, 0.4, 0.1, 0.2, 0.6], [0.0, 0.4, 0.6, 0.2, 0.6]])
-    labels = np.array([[*NOT_HATE, 1, NAN], [*HATE, NAN, 0]])
-    expected = [[0.25, 0.6, 0.15, 0.6, 0.6], [0.5, 0.2, 0.3, 0.2, 0.3]]
-    np.testing.assert_allclose(blend(teacher, labels, trust=0.5), expected, atol=1e-6)
+def test_a_post_is_toxic_if_it_is_rude_hateful_or_threatening():
+    teacher = np.array([[0.3, 0.3, 0.4, 0.2, 0.1, 0.5, 0.9, 0.9, 0.75, 0.9]])
+    expected = [[0.3, 0.3, 0.4, 0.9, 0.1, 0.5, 0.9, 0.9, 0.75, 0.9]]
+    np.testing.assert_allclose(widen_toxicity(teacher), expected)
+
+
+def test_a_bias_multiplies_the_odds():
+    outputs = np.array([[0.5, 0.25, 0.25, 0.5, 0.2]], np.float32)
+    bias = np.log([[1, 2, 4, 3, 0.25]], dtype=np.float32)
+    expected = [[0.25, 0.25, 0.5, 0.75, 1 / 17]]
+    np.testing.assert_allclose(add_to_logits(outputs, bias), expected, rtol=1e-5)
+
+
+def test_a_corpus_bias_applies_to_its_labels_and_not_to_the_teacher():
+    trainer = WithCorpusBias(keras.Sequential([keras.layers.Identity()]), scale=2)
+    bias = np.zeros(trainer.bias.shape)
+    bias[:, 1] = np.log(3) / 2  # Triples the odds of `neither`.
+    trainer.bias.assign(bias)
+    outputs = np.array([[0.25, 0.5, 0.25] + [1e-9] * len(ATTRIBUTES)], np.float32)
+
+    def loss(source, trust):
+        teacher = np.eye(outputs.size)[1]
+        [target] = targets_of([Example("", NEITHER, source=source)], teacher, trust)
+        fields = {name: np.array([target[name]]) for name in target.dtype.names}
+        return float(trainer.compute_loss(None, fields, outputs, None))
+
+    assert loss("cad", trust=1) == pytest.approx(-np.log(0.75), abs=1e-4)
+    assert loss("cad", trust=0) == pytest.approx(-np.log(0.5), abs=1e-4)
+    assert loss("cad", trust=0.5) == pytest.approx(-np.log(0.75 * 0.5) / 2, abs=1e-4)
+    assert loss("model-written", trust=1) == pytest.approx(-np.log(0.5), abs=1e-4)
 
 
 def test_the_loss_takes_probabilities_or_allowed_classes():
@@ -120,15 +147,13 @@ def test_the_loss_takes_probabilities_or_allowed_classes():
 
 
 def test_a_long_post_is_as_bad_as_its_worst_part():
-    sequences, targets = (
-        [[1] * 6, [2, 2, 2]] * 800,
-        np.array([[0, 0.9, 0.1], [0.8, 0.1, 0.1]] * 800),
-    )
+    sequences = [[1] * 6, [2, 2, 2]] * 800
+    targets = targets_of([Example("", NEITHER), Example("", HATE)] * 800)
     posts, wanted = joined(sequences, targets, 30, random.Random(0))
     assert {post.count(2) for post in posts} == {0, 3}
     assert max(map(len, posts)) == 30
     assert len({post.index(2) for post in posts if 2 in post}) > 15
-    assert wanted[:, 0].tolist() == [0.8 * (2 in post) for post in posts]
+    assert wanted["labels"][:, 0].tolist() == [2 in post for post in posts]
 
 
 def test_narrow_embeddings_keep_the_directions_that_weigh_most():
