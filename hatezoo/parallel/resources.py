@@ -2,12 +2,16 @@
 
 import os
 import sys
+from pathlib import Path
 
 
 def peak_memory_mb() -> int | None:
     """The most memory that this process has held. Windows does not say."""
     if sys.platform == "win32":
         return None
+    if sys.platform == "linux":  # There `getrusage` starts a child at its parent's peak.
+        status = Path("/proc/self/status").read_bytes()
+        return round(int(status.partition(b"VmHWM:")[2].split()[0]) * 1024 / 1e6)
     import resource
 
     unit = 1 if sys.platform == "darwin" else 1024

@@ -1,5 +1,7 @@
 import multiprocessing
 import os
+import subprocess
+import sys
 import threading
 from contextlib import closing
 from pathlib import Path
@@ -10,7 +12,13 @@ from hatezoo.batch import scoring
 from hatezoo.batch.inputs import Batch
 from hatezoo.data.tables import Row
 from hatezoo.errors import HatezooError, HatezooWarning
-from hatezoo.parallel import WorkerDied, map_in_processes, processes, run_in_new_process
+from hatezoo.parallel import (
+    WorkerDied,
+    map_in_processes,
+    peak_memory_mb,
+    processes,
+    run_in_new_process,
+)
 
 
 @pytest.fixture
@@ -107,3 +115,11 @@ def test_a_task_runs_in_its_own_process_and_reports_progress(task):
 def test_a_tasks_failure_reaches_the_caller(task, how, error, message):
     with pytest.raises(error, match=message):
         run_in_new_process(task(how), lambda share: None)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not report peak memory")
+def test_a_new_process_does_not_inherit_its_parents_peak_memory():
+    held = b"x" * 300_000_000
+    code = "from hatezoo.parallel import peak_memory_mb; print(peak_memory_mb())"
+    child = int(subprocess.check_output([sys.executable, "-c", code]))
+    assert 0 < child < len(held) / 1e6 <= peak_memory_mb()
