@@ -93,8 +93,8 @@ def _headline(run: Run) -> str:
     header += [*(f"{title} AUC" for title in _UNSEEN.values()), "Posts/s"]
     table = _with_key(markdown_table(header, rows))
     notes = [
-        "Surge and YouToxic are unseen comments, labelled for toxicity: nothing was trained on "
-        f"them or chosen by them. Measured on {run['hardware']}."
+        "Surge and YouToxic are unseen comments, labelled for toxicity: nothing was trained or "
+        f"tuned on them. Measured on {run['hardware']}."
     ]
     for record in run["models"].values():
         if "not_run" in record:
