@@ -109,10 +109,12 @@ def test_naming_a_group_is_not_flagged(preset, post):
     ],
 )
 def test_an_attribute_is_highest_for_its_own_kind_of_post(preset, attribute, post):
-    scores = preset.attributes([post, "Oh do be quiet, nobody asked you", *HARMLESS])
+    others = ["Oh do be quiet, nobody asked you", "Oh do be quiet, you silly man", *HARMLESS]
+    scores = preset.attributes([post, *others])
     assert list(scores) == ATTRIBUTES
-    own, rude, *harmless = scores[attribute]
+    own, rude, mild_insult, *harmless = scores[attribute]
     assert own > 2 * rude and own > 20 * max(harmless)
+    assert own > mild_insult if attribute == "insult" else own > 2 * mild_insult
 
 
 @pytest.mark.parametrize(
