@@ -66,7 +66,7 @@ learning-curves: $(READY) ## Adapt the preset to 100, 400 and 3,000 labels, besi
 	$(BIN)/python -m benchmarks.learning_curves $(if $(OUT),--out "$(OUT)")
 
 preset: $(READY) ## Rebuild the model that ships in the package
-	$(BIN)/python -m hatezoo.presets $(ARGS)
+	$(BIN)/python -m preset $(ARGS)
 
 audit: $(READY) ## Audit and time the preset, the leaderboard's models and three peers
 	$(BIN)/python -m benchmarks.audit $(if $(OUT),--out "$(OUT)") $(ARGS)

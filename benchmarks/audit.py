@@ -20,7 +20,7 @@ from hatezoo.errors import HatezooError, UnavailableError
 from hatezoo.experiments.provenance import hardware, versions
 from hatezoo.files import check_writable, write_text
 from hatezoo.reproduce.leaderboard import cached_model_path
-from hatezoo.zoo.scorer import Scorer
+from hatezoo.scoring.scorer import Scorer
 
 _DECIMALS = 6
 _TOXICITY_SECTIONS = ("attributes", "everyday", "perspective", "names", "identities")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from hatezoo.audit.content import FUNCTIONALITIES, matrix_table
-from hatezoo.experiments.tables import markdown_table, score
+from hatezoo.reports.tables import markdown_table, score
 
 Run = Mapping[str, Any]
 Record = Mapping[str, Any]

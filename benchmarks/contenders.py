@@ -10,8 +10,8 @@ import numpy as np
 from benchmarks.timing import posts_in_a_pass, timed
 from hatezoo.parallel import peak_memory_mb
 from hatezoo.recipe import Inputs
-from hatezoo.zoo.registry import RECIPES
-from hatezoo.zoo.saved import load_scorer, save_scorer
+from hatezoo.registry import RECIPES
+from hatezoo.storage.saved import load_scorer, save_scorer
 
 BATCH_SIZES = {"scoring": 512, "training": 128}
 
@@ -86,10 +86,10 @@ class OurKeras(Stock):
 
     def build_and_save(self, name: str, texts: list[str], path: Path) -> None:
         """Speed does not depend on the weights, so the network is saved untrained."""
+        from hatezoo.scoring.runtimes import KerasNetwork
+        from hatezoo.scoring.scorer import Scorer
         from hatezoo.trainer import Trainer
-        from hatezoo.zoo.runtimes import KerasNetwork
-        from hatezoo.zoo.scorer import Scorer
-        from hatezoo.zoo.training import assemble
+        from hatezoo.training.assembly import assemble
 
         recipe = RECIPES[name]
         fitted, self.model = assemble(

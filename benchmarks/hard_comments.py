@@ -13,10 +13,10 @@ from hatezoo.cli.inputs import open_model
 from hatezoo.console import note
 from hatezoo.errors import HatezooError
 from hatezoo.evaluation.ranking import auc
-from hatezoo.experiments.tables import markdown_table
 from hatezoo.files import check_writable, write_text
-from hatezoo.presets.comments import load_comments
-from hatezoo.presets.labels import NEITHER
+from hatezoo.reports.tables import markdown_table
+from preset.comments import load_comments
+from preset.labels import NEITHER
 
 _KINDS = {
     "threat": "threats and urgings to self-harm",

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 import hatezoo
-from hatezoo.experiments.tables import markdown_table, score
+from hatezoo.reports.tables import markdown_table, score
 
 CORPORA = {"kaggle": "Kaggle", "waseem": "Waseem", "trac": "TRAC"}
 MODELS = {"from:default": "adapted preset", "default": "unchanged preset", "tfidf": "TF-IDF"}

@@ -13,7 +13,7 @@ from typing import Any
 from benchmarks.contenders import OurKeras, Saved, Stock
 from benchmarks.timing import median_ratio, take_turns, timed, tweets
 from hatezoo.console import note
-from hatezoo.experiments.tables import markdown_table
+from hatezoo.reports.tables import markdown_table
 
 MODELS = {
     "bicaps": "BiCapsHate",

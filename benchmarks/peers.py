@@ -98,7 +98,7 @@ def bert_head(given: str, label: str) -> ScoringFunction:
     import keras
 
     from hatezoo.baselines.transformers.model import build_model
-    from hatezoo.zoo.runtimes import KerasNetwork
+    from hatezoo.scoring.runtimes import KerasNetwork
 
     length = checkpoint.max_length
     model = build_model({**checkpoint.sizes, "max_length": length}, **checkpoint.weights(length))

@@ -13,8 +13,8 @@ from hatezoo.cli.inputs import open_model
 from hatezoo.console import note
 from hatezoo.data import load_corpus
 from hatezoo.errors import HatezooError
-from hatezoo.experiments.tables import markdown_table
 from hatezoo.files import check_writable, write_text
+from hatezoo.reports.tables import markdown_table
 from hatezoo.serving.perspective.attributes import Attributes
 
 THRESHOLDS = (0.5, 0.7, 0.9)

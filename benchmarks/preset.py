@@ -17,7 +17,7 @@ from hatezoo.audit.model import ScoringFunction
 from hatezoo.console import note
 from hatezoo.data import load_corpus
 from hatezoo.errors import UnavailableError
-from hatezoo.experiments.tables import markdown_table
+from hatezoo.reports.tables import markdown_table
 
 PEER = "alt-profanity-check"
 _LONG = 500  # Characters.

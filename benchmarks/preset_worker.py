@@ -16,7 +16,7 @@ def loaded(source: str) -> Callable[[list[str]], Any]:
         from profanity_check import predict_prob
 
         return predict_prob
-    from hatezoo.zoo.saved import load_scorer
+    from hatezoo.storage.saved import load_scorer
 
     # The attributes, in a version that has them, are computed by this call too.
     return load_scorer("default").probabilities

@@ -14,7 +14,7 @@ from benchmarks.serving import CONNECTIONS, Service, encoded_requests, load, run
 from benchmarks.timing import median_ratio, take_turns, tweets
 from hatezoo.console import note
 from hatezoo.errors import HatezooError
-from hatezoo.experiments.tables import markdown_table
+from hatezoo.reports.tables import markdown_table
 
 _REQUESTS = 1200  # For each second of a pass.
 

@@ -24,8 +24,8 @@ from hatezoo.console import note
 from hatezoo.data import load_corpus
 from hatezoo.errors import HatezooError, UnavailableError
 from hatezoo.experiments.provenance import hardware, versions
-from hatezoo.experiments.tables import markdown_table
 from hatezoo.files import check_writable, write_text
+from hatezoo.reports.tables import markdown_table
 
 RATE = 500
 CONNECTIONS = 64

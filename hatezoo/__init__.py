@@ -8,19 +8,19 @@ from hatezoo.lazy import lazy_exports
 from hatezoo.version import __version__
 
 if TYPE_CHECKING:
+    from hatezoo.classifier import HateClassifier, load
     from hatezoo.experiments.comparison import compare
-    from hatezoo.zoo.classifier import HateClassifier, load
-    from hatezoo.zoo.registry import register
+    from hatezoo.registry import register
 
 __all__ = ["HateClassifier", "HatezooError", "__version__", "compare", "load", "register"]
 
 __getattr__ = lazy_exports(
     __name__,
     {
-        "HateClassifier": "zoo.classifier",
+        "HateClassifier": "classifier",
         "compare": "experiments.comparison",
-        "load": "zoo.classifier",
-        "register": "zoo.registry",
+        "load": "classifier",
+        "register": "registry",
     },
 )
 

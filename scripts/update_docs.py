@@ -18,7 +18,7 @@ from benchmarks import audit_tables, learning_curves
 from benchmarks.tables import tables as benchmark_tables
 from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.files import write_text
-from hatezoo.zoo.registry import PRESETS
+from hatezoo.registry import PRESETS
 from scripts import readme_tables
 from scripts.examples import find_examples, run_example
 

@@ -12,12 +12,11 @@ import pandas as pd
 import pytest
 
 import hatezoo
-from hatezoo import HatezooError
+from hatezoo import HatezooError, registry
 from hatezoo.data import load_corpus
 from hatezoo.errors import HatezooWarning
-from hatezoo.zoo import registry
-from hatezoo.zoo.archive import MANIFEST, read_archive, write_archive
-from hatezoo.zoo.registry import all_recipes, get_recipe, register
+from hatezoo.registry import all_recipes, get_recipe, register
+from hatezoo.storage.archive import MANIFEST, read_archive, write_archive
 
 PAGE = Path(__file__).parents[1] / "docs" / "keras.md"
 SAMPLE = load_corpus("sample")

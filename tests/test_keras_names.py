@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hatezoo.keras_names import LAYER_MODULES, register_layers
-from hatezoo.zoo.registry import RECIPES
+from hatezoo.registry import RECIPES
 
 
 def test_every_custom_layer_is_listed_with_its_module():

@@ -10,7 +10,7 @@ import pytest
 
 from hatezoo import HatezooError, bicaps, deephate, kapil
 from hatezoo.cli.models import models
-from hatezoo.zoo.registry import RECIPES
+from hatezoo.registry import RECIPES
 
 PAIRS = [(who, word) for who in ("cook", "pilot", "singer") for word in ("kind", "rotten")] * 3
 TEXTS = [f"That {who} is {word}" for who, word in PAIRS]

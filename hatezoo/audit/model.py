@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hatezoo.errors import HatezooError, unknown_choice
-from hatezoo.zoo.scorer import Scorer
+from hatezoo.scoring.scorer import Scorer
 
 ScoringFunction = Callable[[list[str]], Any]
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from hatezoo.audit.model import hate_classes_of
 from hatezoo.data.corpora import CORPORA, load_corpus
+from hatezoo.data.labels import class_index, sounds_benign
+from hatezoo.data.posts import as_posts, encode_labels, find_benign
 from hatezoo.data.splits import letters_key
 from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
-from hatezoo.evaluation.labels import class_index, sounds_benign
-from hatezoo.zoo.inputs import as_posts, encode_labels, find_benign
 
 USER_POSTS = "your posts"
 

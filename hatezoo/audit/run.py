@@ -27,10 +27,10 @@ from hatezoo.data.cache import cache_dir
 from hatezoo.data.corpora import CORPORA
 from hatezoo.errors import HatezooError, UnavailableError, unknown_choice
 from hatezoo.files import PathLike
-from hatezoo.zoo.scorer import Scorer
+from hatezoo.scoring.scorer import Scorer
 
 if TYPE_CHECKING:
-    from hatezoo.zoo.classifier import HateClassifier
+    from hatezoo.classifier import HateClassifier
 
 _MEASURES: dict[str, Callable[[AuditContext], Results]] = {
     "speed": scores.speed,

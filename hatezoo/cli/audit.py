@@ -75,7 +75,7 @@ def audit(
 
     template = None
     if matrix is not None:
-        from hatezoo.zoo.classifier import HateClassifier
+        from hatezoo.classifier import HateClassifier
 
         template = HateClassifier(matrix, **checked_settings(matrix, settings))
     elif settings:

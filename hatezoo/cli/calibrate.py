@@ -31,8 +31,8 @@ def calibrate(
 
     Prints the recall and false alarms to expect, and saves the model with that threshold.
     """
-    from hatezoo.zoo.calibration import calibrate as set_threshold
-    from hatezoo.zoo.saved import save_scorer
+    from hatezoo.storage.saved import save_scorer
+    from hatezoo.training.calibration import calibrate as set_threshold
 
     if (max_false_alarms is None) == (min_recall is None):
         raise HatezooError("Give one budget, such as --max-false-alarms 0.02 or --min-recall 0.9.")

@@ -24,8 +24,8 @@ from hatezoo.errors import HatezooError
 from hatezoo.files import check_writable
 
 if TYPE_CHECKING:
-    from hatezoo.evaluation.report import LabelReport, Report
-    from hatezoo.zoo.scorer import Scorer
+    from hatezoo.reports.scores import LabelReport, Report
+    from hatezoo.scoring.scorer import Scorer
 
 
 def evaluate(
@@ -63,7 +63,7 @@ def evaluate(
 
     Of a corpus with official splits, the test split is used, or with --folds the training split.
     """
-    from hatezoo.evaluation import plots
+    from hatezoo.reports import plots
 
     if plot is not None:
         plots.figure_format(plot)
@@ -119,7 +119,7 @@ def evaluate(
 
 def _columns_for(scorer: "Scorer", given: str | list[str] | None) -> str | list[str] | None:
     """The label columns to read. One named after a label or attribute tests that output."""
-    from hatezoo.evaluation.labels import class_index
+    from hatezoo.data.labels import class_index
 
     labels = [str(label) for label in scorer.classes] if scorer.multi_label else []
     if isinstance(given, str) and class_index(given, [*labels, *scorer.attributes]) is not None:
@@ -130,8 +130,8 @@ def _columns_for(scorer: "Scorer", given: str | list[str] | None) -> str | list[
 def _test(
     scorer: "Scorer", posts: SelectedPosts, benign_label: str | None
 ) -> "Report | LabelReport":
-    from hatezoo.evaluation.labels import class_index
-    from hatezoo.evaluation.report import evaluate_model
+    from hatezoo.data.labels import class_index
+    from hatezoo.reports.scores import evaluate_model
 
     advice = "Use other posts." if posts.label_table else "Use other posts, or --folds 5."
     warn_if_trained_on(scorer, posts, f"its scores are too good. {advice}")

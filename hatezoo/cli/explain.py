@@ -18,13 +18,13 @@ from hatezoo.cli.inputs import (
 )
 from hatezoo.console import note, progress_bar
 from hatezoo.errors import HatezooError, unknown_choice
-from hatezoo.evaluation import highlighting
-from hatezoo.evaluation.explanation import Explanation, Method
 from hatezoo.files import atomic_path
+from hatezoo.scoring import highlighting
+from hatezoo.scoring.explanation import Explanation, Method
 
 if TYPE_CHECKING:
     from hatezoo.data.tables import Row
-    from hatezoo.zoo.scorer import Scorer
+    from hatezoo.scoring.scorer import Scorer
 
 Format = Literal["text", "html", "jsonl"]
 
@@ -58,7 +58,7 @@ def explain(
     Gives each word of each post a weight, as text, a web page or JSON Lines.
     """
     from hatezoo.data.tables import open_table
-    from hatezoo.zoo.explaining import explain as explain_post
+    from hatezoo.scoring.explaining import explain as explain_post
 
     check_one_source(texts, source)
     refuse_to_overwrite(output, model, source)
@@ -111,7 +111,7 @@ def _format_of(path: str | None) -> Format:
 
 def _output_named(name: str, scorer: "Scorer") -> Any:
     """The class or attribute with this name. Failing an exact match, spelling may differ."""
-    from hatezoo.evaluation.labels import class_index
+    from hatezoo.data.labels import class_index
 
     for names in (scorer.classes, scorer.attributes):
         if (index := class_index(name, names)) is not None:

@@ -22,7 +22,7 @@ def export(
 
     The folder also gets what another program needs to prepare the inputs and read the outputs.
     """
-    from hatezoo.zoo.export import export as write_export
+    from hatezoo.storage.export import export as write_export
 
     network = write_export(open_model(model), format, out)
     for path in sorted(network.parent.iterdir()):

@@ -17,7 +17,7 @@ from hatezoo.files import check_writable, user_path
 
 if TYPE_CHECKING:
     from hatezoo.data.tables import LabelledPosts, Row
-    from hatezoo.zoo.scorer import Scorer
+    from hatezoo.scoring.scorer import Scorer
 
 LANGUAGE_SAMPLE = 200
 _NOT_FOR_TESTING = ("train", "val", "dev")
@@ -195,8 +195,8 @@ def typed_rows(arguments: Iterable[str]) -> "list[Row]":
 
 def open_model(path: str | None, runtime: Literal["onnx", "keras"] = "onnx") -> "Scorer":
     """The saved model or preset that `--model` names, or else the default preset."""
-    from hatezoo.zoo.registry import PRESETS
-    from hatezoo.zoo.saved import load_scorer
+    from hatezoo.registry import PRESETS
+    from hatezoo.storage.saved import load_scorer
 
     if path is None:
         return load_scorer(PRESETS["default"], runtime)
@@ -221,7 +221,7 @@ def is_model_name(word: str) -> bool:
     """Whether `word` names a model of the zoo, and no file."""
     if is_file(word):
         return False
-    from hatezoo.zoo.registry import ALIASES, RECIPES
+    from hatezoo.registry import ALIASES, RECIPES
 
     return word.lower() in {*RECIPES, *ALIASES}
 

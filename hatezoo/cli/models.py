@@ -16,7 +16,7 @@ def models(
     ] = None,
 ) -> None:
     """List the models, or one model's settings, defaults and BibTeX."""
-    from hatezoo.zoo.registry import all_recipes, get_recipe
+    from hatezoo.registry import all_recipes, get_recipe
 
     if name is not None:
         print(_settings_page(get_recipe(name)))

@@ -23,8 +23,8 @@ from hatezoo.errors import HatezooError, HatezooWarning
 from hatezoo.files import user_path
 
 if TYPE_CHECKING:
-    from hatezoo.batch.inputs import Input, Scored
-    from hatezoo.zoo.scorer import Scorer
+    from hatezoo.scoring.file_inputs import Input, Scored
+    from hatezoo.scoring.scorer import Scorer
 
 _LANGUAGE_STRETCH = 10_000
 
@@ -73,8 +73,8 @@ def predict(
 
     Writes one row for each post, in order, with the input's other columns unchanged.
     """
-    from hatezoo.batch.inputs import Input, files_in, is_folder
-    from hatezoo.batch.outputs import Destination
+    from hatezoo.scoring.file_inputs import Input, files_in, is_folder
+    from hatezoo.scoring.file_outputs import Destination
 
     if ray is not None:
         _check_for_cluster(source, output)
@@ -118,7 +118,7 @@ def _check_for_cluster(source: str | None, output: str | None) -> None:
 
 
 def _score_typed(scorer: "Scorer", texts: list[str]) -> "Scored":
-    from hatezoo.batch.inputs import Batch
+    from hatezoo.scoring.file_inputs import Batch
 
     batch = Batch("", ["text"], "text", typed_rows(texts), None)
     yield batch, scorer.score(batch.texts)
@@ -128,8 +128,8 @@ def _score_typed(scorer: "Scorer", texts: list[str]) -> "Scored":
 def _score_files(
     scorer: "Scorer", posts: "Input", workers: int | None, ray: str | None
 ) -> Iterator["Scored"]:
-    from hatezoo.batch.scoring import score_locally, score_on_cluster
     from hatezoo.parallel import connect
+    from hatezoo.scoring.batches import score_locally, score_on_cluster
 
     with nullcontext() if ray is None else connect(ray) as cluster:
         score = score_locally if cluster is None else partial(score_on_cluster, cluster)

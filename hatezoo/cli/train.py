@@ -21,8 +21,8 @@ from hatezoo.console import note, printable
 from hatezoo.errors import HatezooError, unknown_choice
 
 if TYPE_CHECKING:
-    from hatezoo.zoo.classifier import HateClassifier
-    from hatezoo.zoo.scorer import Scorer
+    from hatezoo.classifier import HateClassifier
+    from hatezoo.scoring.scorer import Scorer
 
 _ADAPTING_SETTINGS = ("class_weight", "threshold", "benign_label", "seed")
 
@@ -78,7 +78,7 @@ def train(
 
 def checked_settings(model: str, pairs: list[str] | None) -> dict[str, Any]:
     """Parse and validate `--set`, so that a mistake is reported before any slow work."""
-    from hatezoo.zoo.registry import get_recipe
+    from hatezoo.registry import get_recipe
 
     changes = parse_settings(pairs)
     recipe = get_recipe(model, changes.get("variant"))
@@ -115,8 +115,8 @@ def new_classifier(
     model: str, settings: Mapping[str, Any], posts: SelectedPosts
 ) -> "HateClassifier":
     """An untrained estimator, whose benign label is matched to its spelling in `posts`."""
+    from hatezoo.classifier import HateClassifier
     from hatezoo.data.tables import label_key
-    from hatezoo.zoo.classifier import HateClassifier
 
     spelling = {label_key(label): label for label in set(posts.labels)}
     asked = settings.get("benign_label")
@@ -131,7 +131,7 @@ def _summary(
     path: str,
     source: str | None,
 ) -> str:
-    from hatezoo.evaluation import report
+    from hatezoo.reports import scores as report
 
     record = scorer.provenance
     changed = " ".join(f"{name}={format_value(value)}" for name, value in changes.items())

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
+from hatezoo.classifier import HateClassifier
 from hatezoo.data.tables import label_key
 from hatezoo.deephate.config import DeepHateConfig
 from hatezoo.deephate.vectors import choose_sources
@@ -16,9 +17,8 @@ from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.experiments.fingerprint import fingerprint
 from hatezoo.experiments.resources import LEXICONS, Resources, find_resources
 from hatezoo.recipe import Recipe
-from hatezoo.zoo.classifier import HateClassifier
-from hatezoo.zoo.registry import BUILT_IN, PRESETS, get_recipe
-from hatezoo.zoo.saved import load_scorer
+from hatezoo.registry import BUILT_IN, PRESETS, get_recipe
+from hatezoo.storage.saved import load_scorer
 
 BASELINE = "tfidf"
 _ADAPTED = "from:"

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from hatezoo.classifier import HateClassifier
 from hatezoo.console import note
+from hatezoo.data.labels import match_labels
 from hatezoo.data.splits import assign_folds, group_repeats
-from hatezoo.evaluation.labels import match_labels
 from hatezoo.evaluation.metrics import classification_metrics
-from hatezoo.evaluation.report import Report, score_posts
 from hatezoo.evaluation.significance import bootstrap_intervals
 from hatezoo.experiments.folds import CV, Dataset, FoldRunner, Split
 from hatezoo.experiments.jobs import Arrays
-from hatezoo.zoo.classifier import HateClassifier
+from hatezoo.reports.scores import Report, score_posts
 
 COSTS = {
     "training_cpu_seconds": "training, CPU s",

@@ -9,6 +9,7 @@ import numpy as np
 
 from hatezoo.bicaps.cleaning import cleaning_pipeline
 from hatezoo.bicaps.config import BiCapsConfig
+from hatezoo.classifier import HateClassifier, load
 from hatezoo.data.cache import cache_dir
 from hatezoo.data.corpora import Corpus
 from hatezoo.data.splits import assign_folds, group_repeats
@@ -16,18 +17,17 @@ from hatezoo.evaluation.metrics import classification_metrics
 from hatezoo.evaluation.significance import bootstrap_intervals
 from hatezoo.experiments import resources
 from hatezoo.experiments.estimators import COSTS, fit_and_score
-from hatezoo.experiments.figures import add_legend, panel_grid
 from hatezoo.experiments.folds import Dataset, FoldRunner, Split
 from hatezoo.experiments.jobs import Job, Lazy, NotRun, Outcome
 from hatezoo.experiments.planner import Planner, missing_rows
 from hatezoo.experiments.provenance import run_record
 from hatezoo.experiments.store import DONE, NOT_RUN, Store
-from hatezoo.experiments.tables import markdown_table, paragraphs, score
+from hatezoo.registry import get_recipe
+from hatezoo.reports.figures import add_legend, panel_grid
+from hatezoo.reports.tables import markdown_table, paragraphs, score
 from hatezoo.reproduce.five_folds import FOLDS, SPLIT_SEED
 from hatezoo.reproduce.reporting import Results, by_setup, figure_in_report
 from hatezoo.reproduce.requests import DEMONSTRATION_NOTICE, SAMPLE, Request
-from hatezoo.zoo.classifier import HateClassifier, load
-from hatezoo.zoo.registry import get_recipe
 
 TITLES = {"davidson": "Davidson", "hatexplain": "HateXplain"}
 MODELS = ("tfidf", "kapil-bilstm-glove-charcnn", "bicaps", "bicaps-tuned", "minilm", "deephate")

@@ -9,13 +9,13 @@ from typing import Any
 
 from hatezoo.data.lexicons import load_hate_lexicon
 from hatezoo.errors import UnavailableError
-from hatezoo.experiments.figures import embed_figure
 from hatezoo.experiments.jobs import Record, digest
 from hatezoo.experiments.provenance import run_record
 from hatezoo.experiments.resources import corpus_digest, load_corpora
 from hatezoo.experiments.store import DONE, Store
-from hatezoo.experiments.tables import markdown_table, paragraphs
 from hatezoo.files import write_text
+from hatezoo.reports.figures import embed_figure
+from hatezoo.reports.tables import markdown_table, paragraphs
 from hatezoo.reproduce.requests import DEMONSTRATION_NOTICE, SAMPLE, Corpora
 
 NOTHING = "Not run."

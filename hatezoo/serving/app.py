@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from hatezoo.scoring.scorer import Scorer
 from hatezoo.serving import predictions
 from hatezoo.serving.direct import DirectRoutes
 from hatezoo.serving.guard import Guard
@@ -19,7 +20,6 @@ from hatezoo.serving.replies import ErrorReply, RequestError, json_reply
 from hatezoo.serving.scheduler import Scheduler
 from hatezoo.serving.stats import Stats
 from hatezoo.version import __version__
-from hatezoo.zoo.scorer import Scorer
 
 _KEY_SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer"},

@@ -6,12 +6,12 @@ import numpy as np
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from hatezoo.evaluation.explanation import Explanation
+from hatezoo.scoring.explanation import Explanation
+from hatezoo.scoring.scorer import Scorer
 from hatezoo.serving import limits
 from hatezoo.serving.guard import ConcurrencyLimit
 from hatezoo.serving.replies import RequestError, json_reply, short
 from hatezoo.serving.scheduler import Scheduler
-from hatezoo.zoo.scorer import Scorer
 
 Label = str | bool | int | float
 

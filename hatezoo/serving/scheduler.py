@@ -17,11 +17,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hatezoo.evaluation.explanation import Explanation
 from hatezoo.recipe import Inputs
+from hatezoo.scoring.explaining import explain
+from hatezoo.scoring.explanation import Explanation
+from hatezoo.scoring.scorer import Scorer, Scores
 from hatezoo.serving import limits
-from hatezoo.zoo.explaining import explain
-from hatezoo.zoo.scorer import Scorer, Scores
 
 # The largest request in the first queue and in the second.
 _QUEUE_BOUNDS = (2_000, limits.POST_BYTES)

@@ -19,14 +19,14 @@ import uvicorn
 from hatezoo.console import note
 from hatezoo.errors import HatezooError, HatezooWarning
 from hatezoo.preprocessing.language import detect_language
+from hatezoo.scoring.explaining import explain
+from hatezoo.scoring.runtimes import OnnxNetwork
+from hatezoo.scoring.scorer import Scorer
 from hatezoo.serving.app import create_app
 from hatezoo.serving.connection import LimitedConnection
 from hatezoo.serving.perspective.attributes import Attributes
 from hatezoo.serving.stats import SharedStats, Stats
 from hatezoo.serving.workers import running_workers
-from hatezoo.zoo.explaining import explain
-from hatezoo.zoo.runtimes import OnnxNetwork
-from hatezoo.zoo.scorer import Scorer
 
 KEY_VARIABLE = "HATEZOO_API_KEY"
 

@@ -13,8 +13,8 @@ from hatezoo.baselines.transformers.checkpoint import Checkpoint
 from hatezoo.baselines.transformers.config import BertConfig
 from hatezoo.baselines.transformers.featurizer import BertFeaturizer
 from hatezoo.errors import UnavailableError
-from hatezoo.zoo.registry import RECIPES
-from hatezoo.zoo.training import assemble
+from hatezoo.registry import RECIPES
+from hatezoo.training.assembly import assemble
 
 POSTS = ["That cook is VILE!", "", "kind cats", "rotten cat, " * 9]
 

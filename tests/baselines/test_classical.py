@@ -17,9 +17,9 @@ from hatezoo.baselines.classical.featurizer import character_ngrams, word_ngrams
 from hatezoo.baselines.classical.solver import tfidf_probabilities
 from hatezoo.bicaps.cleaning import cleaning_pipeline
 from hatezoo.data import load_corpus
-from hatezoo.zoo.registry import RECIPES
-from hatezoo.zoo.runtimes import KerasNetwork
-from hatezoo.zoo.training import assemble
+from hatezoo.registry import RECIPES
+from hatezoo.scoring.runtimes import KerasNetwork
+from hatezoo.training.assembly import assemble
 
 SAMPLE = load_corpus("sample")
 TRAINING, UNSEEN = SAMPLE.texts[::2], [*SAMPLE.texts[1:120:2], "", "zzzz"]

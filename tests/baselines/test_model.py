@@ -4,8 +4,8 @@ import pytest
 
 from hatezoo.baselines.networks.from_scratch import build_model
 from hatezoo.baselines.networks.recipe import FROM_SCRATCH as RECIPES
-from hatezoo.zoo.conversion import to_onnx
-from hatezoo.zoo.runtimes import KerasNetwork
+from hatezoo.scoring.runtimes import KerasNetwork
+from hatezoo.storage.conversion import to_onnx
 
 SMALL = {
     "num_classes": 3,

@@ -6,9 +6,9 @@ import pytest
 from benchmarks import stock
 from benchmarks.papers import MODELS
 from hatezoo.data import load_corpus
-from hatezoo.zoo.registry import RECIPES
-from hatezoo.zoo.runtimes import KerasNetwork
-from hatezoo.zoo.training import assemble
+from hatezoo.registry import RECIPES
+from hatezoo.scoring.runtimes import KerasNetwork
+from hatezoo.training.assembly import assemble
 
 SMALL = {
     "vectors": "random",

@@ -13,8 +13,8 @@ from hatezoo.bicaps.tuned.featurizer import TunedFeaturizer
 from hatezoo.bicaps.tuned.graph import build_graph
 from hatezoo.bicaps.tuned.pieces import CHARACTERS, PADDING, WordPieces, padded
 from hatezoo.bicaps.tuned.spelling import LONGEST_TOKEN, Speller
-from hatezoo.zoo.runtimes import OnnxNetwork
-from hatezoo.zoo.weights import get_weights
+from hatezoo.scoring.runtimes import OnnxNetwork
+from hatezoo.scoring.weights import get_weights
 
 COMMON = ["you", "a", "are", "an", "the", "idiot", "silly", "goose", "spray", "cool", "fool"]
 SPELL = Speller({*COMMON, "spay", "col"}, COMMON)

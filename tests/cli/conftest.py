@@ -12,7 +12,7 @@ import pytest
 from hatezoo.cli import main
 from hatezoo.data import Corpus
 from hatezoo.data.corpora import CORPORA
-from hatezoo.zoo.saved import load_scorer
+from hatezoo.storage.saved import load_scorer
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def fits(monkeypatch, model_path):
         calls.append(SimpleNamespace(**asked, texts=list(data.posts)))
         return load_scorer(model_path), {}
 
-    monkeypatch.setattr("hatezoo.zoo.classifier.fit_scorer", record)
+    monkeypatch.setattr("hatezoo.classifier.fit_scorer", record)
     return calls
 
 

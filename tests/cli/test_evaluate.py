@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from hatezoo.data import Corpus
-from hatezoo.zoo.saved import save_scorer
+from hatezoo.storage.saved import save_scorer
 
 
 def test_accuracy_matches_the_models_predictions(hatezoo, model_path, scorer):

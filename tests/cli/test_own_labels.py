@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hatezoo.zoo.saved import load_scorer
+from hatezoo.storage.saved import load_scorer
 
 THINGS = [
     f"{size} {thing}" for size in ("big", "old", "new") for thing in ("cake", "garden", "song")

@@ -12,7 +12,7 @@ from pyarrow import parquet
 
 from hatezoo.data.tables import open_table
 from hatezoo.data.tables.columns import flatten
-from hatezoo.zoo.saved import load_scorer
+from hatezoo.storage.saved import load_scorer
 
 
 def test_typed_posts_get_the_models_scores(hatezoo, model_path, scorer):
@@ -113,7 +113,7 @@ def test_the_threshold_cuts_the_chance_of_not_being_benign(hatezoo, attributes_m
 
 @pytest.mark.parametrize("suffix", [".csv", ".json", ".xlsx", ".parquet"])
 def test_top_gives_the_worst_posts_first(hatezoo, attributes_model, monkeypatch, suffix):
-    monkeypatch.setattr("hatezoo.batch.inputs.BATCH_SIZE", 2)
+    monkeypatch.setattr("hatezoo.scoring.file_inputs.BATCH_SIZE", 2)
     parquet.write_table(pa.table({"text": POSTS, "n": pa.array(range(5), "int8")}), "in.parquet")
     scores = load_scorer(attributes_model).score(POSTS)
     worst = scores.probabilities[:, 1].argsort()[:3]

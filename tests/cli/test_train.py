@@ -1,10 +1,10 @@
 from inspect import signature
 from pathlib import Path
 
+from hatezoo.classifier import HateClassifier
 from hatezoo.cli.settings import TRAINING_DEFAULTS
-from hatezoo.zoo.classifier import HateClassifier
-from hatezoo.zoo.registry import all_recipes
-from hatezoo.zoo.saved import load_scorer
+from hatezoo.registry import all_recipes
+from hatezoo.storage.saved import load_scorer
 
 POSTS = "text,label\n" + "".join(f"nice {n},0\nfool {n},1\n" for n in range(30))
 

@@ -13,7 +13,7 @@ import pytest
 from pyarrow import parquet
 
 from hatezoo.cli import main
-from hatezoo.zoo.saved import load_scorer
+from hatezoo.storage.saved import load_scorer
 
 HERE = Path(__file__).parent
 MODEL = HERE.parent / "fixtures" / "version-1.hatezoo"

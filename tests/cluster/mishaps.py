@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from hatezoo.errors import HatezooError
-from hatezoo.zoo.scorer import Scorer
+from hatezoo.scoring.scorer import Scorer
 
 FATAL = "the post that stops a worker"
 

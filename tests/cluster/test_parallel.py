@@ -8,8 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from hatezoo.batch import scoring
-from hatezoo.batch.inputs import Batch
 from hatezoo.data.tables import Row
 from hatezoo.errors import HatezooError, HatezooWarning
 from hatezoo.parallel import (
@@ -19,6 +17,8 @@ from hatezoo.parallel import (
     processes,
     run_in_new_process,
 )
+from hatezoo.scoring import batches as scoring
+from hatezoo.scoring.file_inputs import Batch
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from hatezoo.deephate import DeepHateConfig, build_model
 from hatezoo.deephate.config import SEMANTIC_EMBEDDINGS
 from hatezoo.deephate.optimisation import FusedAdamax
 from hatezoo.errors import HatezooError
-from hatezoo.zoo.runtimes import KerasNetwork
+from hatezoo.scoring.runtimes import KerasNetwork
 
 REFERENCE = Path(__file__).parents[1] / "reference" / "deephate.npz"
 SMALL = {

@@ -11,8 +11,8 @@ from hatezoo.experiments import progress
 from hatezoo.experiments.jobs import Job, NotRun, Outcome
 from hatezoo.experiments.runner import in_new_process, in_this_process, run
 from hatezoo.experiments.store import Store
-from hatezoo.experiments.tables import csv_table, markdown_table
 from hatezoo.parallel import Cluster
+from hatezoo.reports.tables import csv_table, markdown_table
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from hatezoo.errors import HatezooError
 from hatezoo.kapil import CharOneHot27, KapilConfig, build_model
 from hatezoo.kapil.featurizer import character_codes
 from hatezoo.kapil.recipe import RECIPES
-from hatezoo.zoo.registry import get_recipe
-from hatezoo.zoo.weights import get_weights
+from hatezoo.registry import get_recipe
+from hatezoo.scoring.weights import get_weights
 
 SMALL = {"vocab_size": 9, "embedding_dim": 4, "lstm_units": 3, "word_filters": 2, "char_filters": 5}
 POSTS = [[3, 1, 4, 1, 5, 8], [2, 7], []]

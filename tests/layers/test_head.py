@@ -10,8 +10,8 @@ from hatezoo.bicaps import TunedConfig, build_model
 from hatezoo.errors import HatezooError
 from hatezoo.layers.head import ClassAndAttributeLoss, MaskedBinaryCrossentropy
 from hatezoo.recipe import split_outputs
-from hatezoo.zoo.registry import RECIPES
-from hatezoo.zoo.training import assemble
+from hatezoo.registry import RECIPES
+from hatezoo.training.assembly import assemble
 
 NAN = float("nan")
 POSTS = ["rotten cook", "kind cook", "rotten pilot", "kind pilot", "rotten cat", "kind cat"]

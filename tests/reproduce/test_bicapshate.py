@@ -20,7 +20,7 @@ from hatezoo.reproduce import bicapshate, papers
 from hatezoo.reproduce.bicapshate.protocol import DATASETS, post_counts, prepare, run_system
 from hatezoo.reproduce.bicapshate.systems import BICAPS
 from hatezoo.reproduce.requests import Request
-from hatezoo.zoo.training import assemble
+from hatezoo.training.assembly import assemble
 
 pytestmark = pytest.mark.filterwarnings("ignore::hatezoo.errors.StandInWarning")
 

@@ -10,10 +10,10 @@ from hatezoo.experiments import resources
 from hatezoo.experiments.jobs import NotRun, Outcome
 from hatezoo.experiments.runner import in_this_process
 from hatezoo.experiments.store import Store
+from hatezoo.registry import get_recipe
 from hatezoo.reproduce import bicapshate, papers
 from hatezoo.reproduce.bicapshate.protocol import prepare
 from hatezoo.reproduce.requests import Request
-from hatezoo.zoo.registry import get_recipe
 
 pytestmark = pytest.mark.filterwarnings("ignore::hatezoo.errors.StandInWarning")
 

@@ -9,13 +9,13 @@ from hatezoo.errors import HatezooError
 from hatezoo.experiments.jobs import Job, Lazy, NotRun, Record
 from hatezoo.experiments.planner import Planner
 from hatezoo.experiments.resources import LEXICONS, Resources, corpus_digest, find_resources
+from hatezoo.registry import ALIASES
 from hatezoo.reproduce.bicapshate import protocol, systems
 from hatezoo.reproduce.bicapshate.protocol import BALANCED, DATASETS, PaperCorpus
 from hatezoo.reproduce.bicapshate.published import quoted
 from hatezoo.reproduce.bicapshate.systems import BICAPS, TRANSFORMERS, System
 from hatezoo.reproduce.requests import QUICK, SAMPLE, Request, choose
-from hatezoo.zoo.registry import ALIASES
-from hatezoo.zoo.saved import without_folders
+from hatezoo.storage.saved import without_folders
 
 FULL, DEMONSTRATION = "full", "demonstration"
 _DATASETS = {one.corpus: one for one in (*DATASETS, PaperCorpus(SAMPLE, SAMPLE))}

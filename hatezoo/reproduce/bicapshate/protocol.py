@@ -7,6 +7,7 @@ import numpy as np
 
 from hatezoo.baselines.classical.solver import tfidf_probabilities
 from hatezoo.bicaps.cleaning import cleaning_pipeline
+from hatezoo.classifier import HateClassifier
 from hatezoo.data.corpora import CORPORA, Corpus
 from hatezoo.data.splits import Rows, balance, first_occurrences, holdout
 from hatezoo.errors import HatezooError
@@ -15,9 +16,8 @@ from hatezoo.experiments.folds import Dataset, FoldRunner, Split
 from hatezoo.experiments.jobs import Arrays, Outcome, Record
 from hatezoo.recipe import Config, class_probabilities
 from hatezoo.reproduce.bicapshate.systems import BICAPS, TFIDF, TUNED, System
-from hatezoo.zoo.classifier import HateClassifier
-from hatezoo.zoo.runtimes import KerasNetwork
-from hatezoo.zoo.training import assemble
+from hatezoo.scoring.runtimes import KerasNetwork
+from hatezoo.training.assembly import assemble
 
 BALANCED, IMBALANCED, MULTI_CLASS = TASKS = ("balanced", "imbalanced", "multi-class")
 SPLIT_SEED, TEST_SHARE = 42, 0.2

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from hatezoo.evaluation.plots import draw_confusion
-from hatezoo.experiments.figures import add_legend, draw_curves, panel_grid
 from hatezoo.experiments.store import Store
-from hatezoo.experiments.tables import paragraphs
+from hatezoo.reports.figures import add_legend, draw_curves, panel_grid
+from hatezoo.reports.plots import draw_confusion
+from hatezoo.reports.tables import paragraphs
 from hatezoo.reproduce.bicapshate import tables
 from hatezoo.reproduce.bicapshate.plan import DEMONSTRATION, FULL
 from hatezoo.reproduce.bicapshate.protocol import SPLIT_SEED, TASKS

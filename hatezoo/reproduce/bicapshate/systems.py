@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from hatezoo.bicaps.config import BiCapsConfig
 from hatezoo.recipe import Recipe
-from hatezoo.zoo.registry import RECIPES
+from hatezoo.registry import RECIPES
 
 SEEDS = 3
 

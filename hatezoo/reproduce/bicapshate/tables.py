@@ -5,7 +5,7 @@ from statistics import mean, stdev
 
 from hatezoo.experiments.jobs import Record
 from hatezoo.experiments.store import DONE, NOT_RUN
-from hatezoo.experiments.tables import EMPTY, cell, markdown_table, paragraphs, score
+from hatezoo.reports.tables import EMPTY, cell, markdown_table, paragraphs, score
 from hatezoo.reproduce.bicapshate.plan import DEMONSTRATION
 from hatezoo.reproduce.bicapshate.protocol import MULTI_CLASS, TASKS
 from hatezoo.reproduce.bicapshate.systems import ABLATIONS, BICAPS, COMPARED, SWEEPS, TUNED, System

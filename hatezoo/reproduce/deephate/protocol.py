@@ -14,11 +14,11 @@ from hatezoo.experiments.jobs import Job, NotRun, digest
 from hatezoo.experiments.planner import missing_rows
 from hatezoo.experiments.resources import find_vectors, load_corpora, name_of
 from hatezoo.preprocessing.vectors import VectorSource
+from hatezoo.registry import get_recipe
 from hatezoo.reproduce.deephate import published, tasks
 from hatezoo.reproduce.five_folds import PATIENCE, FoldPlanner
 from hatezoo.reproduce.reporting import offensive_words
 from hatezoo.reproduce.requests import Corpora, Request, choose
-from hatezoo.zoo.registry import get_recipe
 
 COMBINED = "combined"
 DEEPHATE, CNN_GRU, TFIDF, TOPICS = "deephate", "cnn-gru", "tfidf", "topics"

@@ -9,21 +9,21 @@ import numpy as np
 
 from hatezoo.console import printable
 from hatezoo.deephate.sentiment import SENTIMENTS, label_sentiments
-from hatezoo.evaluation import highlighting
-from hatezoo.evaluation.explanation import Explanation, Word
 from hatezoo.evaluation.metrics import weighted_f1
-from hatezoo.evaluation.plots import draw_confusion
-from hatezoo.experiments.figures import panel_grid
 from hatezoo.experiments.folds import confusions
 from hatezoo.experiments.jobs import Record
 from hatezoo.experiments.store import NOT_RUN, Store
-from hatezoo.experiments.tables import EMPTY, paragraphs, percent, score
+from hatezoo.reports.figures import panel_grid
+from hatezoo.reports.plots import draw_confusion
+from hatezoo.reports.tables import EMPTY, paragraphs, percent, score
 from hatezoo.reproduce import reporting
 from hatezoo.reproduce.deephate import protocol, published, tasks
 from hatezoo.reproduce.deephate.protocol import CNN_GRU, DEEPHATE, MODELS, TFIDF, TOPICS
 from hatezoo.reproduce.five_folds import BASELINE
 from hatezoo.reproduce.reporting import Results, is_demonstration, section, table_of, write_local
 from hatezoo.reproduce.requests import QUICK, SAMPLE
+from hatezoo.scoring import highlighting
+from hatezoo.scoring.explanation import Explanation, Word
 
 _DESCRIPTION = "description"
 _SHOWN_COUNTS = ("5", "10", "15", "20")

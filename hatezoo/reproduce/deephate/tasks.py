@@ -20,7 +20,6 @@ from hatezoo.deephate.recipe import RECIPE
 from hatezoo.deephate.sentiment import label_sentiments, sentiment_shares
 from hatezoo.deephate.topics import TopicModel, fit_topics, search_topics
 from hatezoo.errors import HatezooError
-from hatezoo.evaluation.explanation import Method
 from hatezoo.experiments.folds import (
     CV,
     Dataset,
@@ -32,13 +31,14 @@ from hatezoo.experiments.folds import (
 from hatezoo.experiments.jobs import Arrays, Lazy, Outcome, Record, digest
 from hatezoo.experiments.store import load_arrays, locked, save_arrays
 from hatezoo.recipe import Fitted
+from hatezoo.registry import get_recipe
 from hatezoo.reproduce.five_folds import FoldTrainer
 from hatezoo.reproduce.reporting import masked_lists
-from hatezoo.zoo.deletion import deletion_check
-from hatezoo.zoo.explaining import explain
-from hatezoo.zoo.registry import get_recipe
-from hatezoo.zoo.runtimes import KerasNetwork
-from hatezoo.zoo.scorer import Scorer
+from hatezoo.scoring.deletion import deletion_check
+from hatezoo.scoring.explaining import explain
+from hatezoo.scoring.explanation import Method
+from hatezoo.scoring.runtimes import KerasNetwork
+from hatezoo.scoring.scorer import Scorer
 
 BRANCHES_REVISION = 1
 """Part of the key of each cached sentiment table and topic model. Raise it when they change."""

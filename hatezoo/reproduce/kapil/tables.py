@@ -8,13 +8,13 @@ import numpy as np
 from hatezoo.console import printable
 from hatezoo.data.corpora import CORPORA
 from hatezoo.evaluation.metrics import weighted_f1
-from hatezoo.evaluation.plots import confusion_figure
 from hatezoo.evaluation.significance import paired_bootstrap
 from hatezoo.experiments.folds import CV, confusions
 from hatezoo.experiments.jobs import Job, Outcome, Record
 from hatezoo.experiments.store import NOT_RUN, Store
-from hatezoo.experiments.tables import EMPTY, markdown_table, paragraphs, percent
 from hatezoo.kapil.recipe import MODELS
+from hatezoo.reports.plots import confusion_figure
+from hatezoo.reports.tables import EMPTY, markdown_table, paragraphs, percent
 from hatezoo.reproduce import reporting
 from hatezoo.reproduce.five_folds import BASELINE
 from hatezoo.reproduce.kapil import published

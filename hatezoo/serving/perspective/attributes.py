@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hatezoo.presets.perspective_scale import on_perspective_scale
-from hatezoo.zoo.scorer import Scorer, Scores
+from hatezoo.scoring.scorer import Scorer, Scores
+from hatezoo.serving.perspective.scale import on_perspective_scale
 
 # What a model may call each attribute, in lower case and without spaces or underscores.
 _SYNONYMS = {

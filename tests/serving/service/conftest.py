@@ -10,8 +10,8 @@ import pytest
 import requests
 
 from hatezoo.recipe import Config, Featurizer
+from hatezoo.scoring.scorer import Scorer
 from hatezoo.serving.server import address_of, create_server, listen
-from hatezoo.zoo.scorer import Scorer
 
 
 class Counting(Featurizer):

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from hatezoo.scoring.explaining import explain
 from hatezoo.serving.scheduler import Scheduler
-from hatezoo.zoo.explaining import explain
-from hatezoo.zoo.saved import load_scorer
+from hatezoo.storage.saved import load_scorer
 
 
 def run(scorer, scenario):

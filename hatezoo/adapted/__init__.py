@@ -1,0 +1,1 @@
+"""The network of an adapted model: a frozen tuned BiCapsHate and TF-IDF, under a new head."""

@@ -1,0 +1,68 @@
+"""An adapted model's config, featurizer and entry in the zoo: a tuned BiCapsHate's, plus TF-IDF."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from hatezoo.baselines.classical.config import ClassicalConfig
+from hatezoo.baselines.classical.featurizer import TfidfFeaturizer
+from hatezoo.bicaps.tuned.config import TunedConfig
+from hatezoo.bicaps.tuned.featurizer import TunedFeaturizer
+from hatezoo.errors import HatezooError
+from hatezoo.recipe import DECIDED, Featurizer, Fitted, Inputs, Recipe
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdaptedConfig(TunedConfig):
+    """The pretrained model's settings, and the sizes of the new output layers."""
+
+    num_terms: int = field(default=1, metadata=DECIDED)
+    num_pretrained_logits: int = field(default=1, metadata=DECIDED)
+    """One for each of the pretrained model's harmful classes and attributes."""
+
+
+@dataclass(frozen=True)
+class AdaptedFeaturizer(Featurizer):
+    """The pretrained model's cleaning, windows and word pieces, and each window's TF-IDF."""
+
+    pads_to_longest = True
+
+    pretrained: Featurizer
+    tfidf: TfidfFeaturizer
+
+    @classmethod
+    def fit(cls, config: AdaptedConfig, texts: Sequence[str], seed: int) -> Fitted:
+        raise HatezooError(
+            "This model starts from a trained one: use --from default, or pretrained='default'."
+        )
+
+    @classmethod
+    def from_state(cls, config: AdaptedConfig, state: Mapping[str, Any]) -> Self:
+        tfidf = TfidfFeaturizer.from_state(ClassicalConfig(), state["tfidf"])
+        return cls(TunedFeaturizer.from_state(config, state), tfidf)
+
+    def state(self) -> dict[str, Any]:
+        return self.pretrained.state() | {"tfidf": self.tfidf.state()}
+
+    def clean(self, text: str) -> str:
+        return self.pretrained.clean(text)
+
+    def windows(self, cleaned: str) -> list[str]:
+        return self.pretrained.windows(cleaned)
+
+    def width(self, window: str) -> int:
+        return self.pretrained.width(window)
+
+    def encode(self, cleaned: Sequence[str]) -> Inputs:
+        return self.pretrained.encode(cleaned) | self.tfidf.transform(cleaned)
+
+
+RECIPE = Recipe(
+    name="bicaps-adapted",
+    summary="A trained tuned BiCapsHate, with new output layers for other labels",
+    config=AdaptedConfig(),
+    featurizer=AdaptedFeaturizer,
+    model_module="hatezoo.adapted.model",
+    supports_multi_label=True,
+    listed=False,
+)

@@ -1,0 +1,1 @@
+"""Scoring posts and files with a trained model, and explaining its scores."""

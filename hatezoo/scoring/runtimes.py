@@ -1,0 +1,130 @@
+"""The two ways to run a trained network: ONNX Runtime, and Keras."""
+
+import ctypes
+import os
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
+
+import numpy as np
+
+from hatezoo.recipe import Config, Inputs, Recipe
+from hatezoo.scoring.weights import Weights, get_weights, set_weights
+
+if TYPE_CHECKING:
+    import keras
+    import onnxruntime
+
+
+class OnnxNetwork:
+    """A frozen network: an ONNX graph, and the weights that it was made from.
+
+    Args:
+        graph: The serialised graph.
+        weights: All of the Keras model's weights.
+        external: Those that the graph leaves out. It calls them by the same names.
+
+    Attributes:
+        threads: How many the network may use, if set before its first call. 0 is one a core.
+    """
+
+    def __init__(self, graph: bytes, weights: Weights, external: list[str]) -> None:
+        self.graph = graph
+        self.weights = weights
+        self.external = external
+        self.threads = 0
+
+    def __call__(self, inputs: Inputs) -> np.ndarray:
+        feed = {spec.name: inputs[spec.name] for spec in self._session.get_inputs()}
+        return self._session.run(None, feed)[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.graph, self.weights, self.external)
+
+    @cached_property
+    def _session(self) -> "onnxruntime.InferenceSession":
+        # Its official builds report usage over the network unless told otherwise before they start.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.intra_op_num_threads = self.threads
+        # Idle threads would otherwise spin while Python prepares the next batch.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # A graph can name files to read weights from. There are none in this "folder".
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", os.devnull
+        )
+        arrays = [onnxruntime.OrtValue.ortvalue_from_numpy(self.weights[n]) for n in self.external]
+        if arrays:
+            options.add_external_initializers(self.external, arrays)
+        _STARTED.add(self)
+        return onnxruntime.InferenceSession(
+            self.graph, options, providers=["CPUExecutionProvider"], enable_fallback=False
+        )
+
+
+_STARTED: WeakSet[OnnxNetwork] = WeakSet()
+
+
+def _abandon_sessions() -> None:
+    """After a fork, make each network start a session of its own.
+
+    A child has none of its parent's threads. Freeing an inherited session would wait for them
+    forever, so it gets a reference that is never dropped, even at exit.
+    """
+    for network in _STARTED:
+        if session := vars(network).pop("_session", None):
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+if hasattr(os, "register_at_fork"):  # Windows cannot fork.
+    os.register_at_fork(after_in_child=_abandon_sessions)
+
+
+class KerasNetwork:
+    """A live Keras model, traced once for every batch size. Changes to its weights take effect."""
+
+    def __init__(self, model: "keras.Model") -> None:
+        self.model = model
+
+    @classmethod
+    def build(cls, recipe: Recipe, config: Config, weights: Weights) -> "KerasNetwork":
+        """The recipe's network, holding `weights`."""
+        model = recipe.build_model(config)
+        set_weights(model, weights)
+        return cls(model)
+
+    @property
+    def weights(self) -> Weights:
+        """The weights as they are now."""
+        return get_weights(self.model)
+
+    @property
+    def signature(self) -> list[Any]:
+        """A named `tf.TensorSpec` for each argument of `forward`."""
+        import tensorflow as tf
+
+        return [tf.TensorSpec(item.shape, item.dtype, item.name) for item in self.model.inputs]
+
+    def forward(self, *tensors: Any) -> Any:
+        """The model's outputs, without dropout."""
+        named = {item.name: x for item, x in zip(self.model.inputs, tensors, strict=True)}
+        return self.model(self.arrange(named), training=False)
+
+    def arrange(self, inputs: Mapping[str, Any]) -> Any:
+        """Named inputs in the list, dict or single tensor that the model takes."""
+        import keras
+
+        return keras.tree.map_structure(lambda item: inputs[item.name], self.model.input)
+
+    def __call__(self, inputs: Inputs) -> np.ndarray:
+        return self._traced(*(inputs[item.name] for item in self.model.inputs)).numpy()
+
+    @cached_property
+    def _traced(self) -> Callable[..., Any]:
+        import tensorflow as tf
+
+        return tf.function(self.forward, input_signature=self.signature, autograph=False)

@@ -1,0 +1,253 @@
+"""A trained model that scores posts. It needs neither scikit-learn nor TensorFlow to do so."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import compress, islice
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+
+from hatezoo.data.posts import as_posts
+from hatezoo.errors import HatezooError
+from hatezoo.recipe import Config, Featurizer, Inputs, Recipe, split_outputs
+from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
+
+BATCH_SIZE = 256
+"""The most windows that any caller gives the network at once."""
+
+# Windows are sorted by length a pool at a time, and the pool is cut into batches.
+_POOL_SIZE = 1024
+_BATCHES_IN_POOL = 8  # At least. Fewer would mix short windows with long ones.
+_BATCH_CHARACTERS = 12_000  # At most, so that a batch's states stay in the CPU's cache.
+_SMALLEST_BATCH = 8
+
+_MOST_POSTS_WITHOUT_THREADS = 512
+_THREADS = 2  # One computes while the other waits for the GIL. A third would slow the cleaning.
+_BATCHES_AHEAD = 64
+
+Window = tuple[int, str]
+"""The position of a post, and a piece of its cleaned text."""
+
+Scored = tuple[list[Window], np.ndarray]
+
+Threshold = Literal["auto"] | float | None
+DEFAULT_THRESHOLD = 0.5
+
+
+def check_threshold(threshold: Any) -> None:
+    """Refuse anything but a `Threshold` from 0 to 1."""
+    is_number = isinstance(threshold, Real) and not isinstance(threshold, bool)
+    is_word = isinstance(threshold, str | None) and threshold in ("auto", None)
+    if not (is_word or (is_number and 0 <= threshold <= 1)):
+        raise HatezooError(f"threshold must be a number from 0 to 1, or 'auto', not {threshold!r}.")
+
+
+@dataclass(frozen=True)
+class Scores:
+    """What one pass of the network says about some posts.
+
+    Attributes:
+        probabilities: A row per post and a column per class.
+        attributes: For each of the model's attributes, a probability per post.
+    """
+
+    probabilities: np.ndarray
+    attributes: dict[str, np.ndarray]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Scorer:
+    """A fitted featurizer and network, and what their outputs mean.
+
+    Attributes:
+        classes: The labels, in the order of the probabilities' columns.
+        benign: The index of the harmless class. A multi-label model has none.
+        threshold: A post is flagged when its chance of not being benign reaches this. With None,
+            the likeliest class wins. In a multi-label model it overrides `label_thresholds`.
+        label_thresholds: In a multi-label model, the probability from which each label applies.
+        attributes: The names of the network's further outputs, such as `threat`. Each is a
+            probability of its own, and has no part in the prediction.
+        scores: The metrics on the validation rows; empty if there were none.
+        provenance: How the model was trained, as JSON data.
+    """
+
+    recipe: Recipe
+    config: Config
+    featurizer: Featurizer
+    network: OnnxNetwork | KerasNetwork
+    classes: list[Any]
+    benign: int | None
+    threshold: float | None = None
+    label_thresholds: list[float] = field(default_factory=list)
+    attributes: list[str] = field(default_factory=list)
+    scores: dict[str, Any] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def multi_label(self) -> bool:
+        """Whether a post can have any number of `classes`, each with a probability of its own."""
+        return self.benign is None
+
+    @property
+    def benign_label(self) -> Any:
+        """The harmless class; None in a multi-label model."""
+        return None if self.benign is None else self.classes[self.benign]
+
+    def probabilities(self, texts: str | Iterable[str]) -> np.ndarray:
+        """A row per post and a column per class."""
+        return self.score(texts).probabilities
+
+    def score(self, texts: str | Iterable[str]) -> Scores:
+        """The classes' probabilities and the attributes, from one pass.
+
+        A long post gets the classes of its least benign window. An attribute, or a label of a
+        multi-label model, takes its highest value in any window. A blank post is certainly benign.
+        """
+        posts = as_posts(texts)
+        windows = (
+            (position, window)
+            for position, post in enumerate(posts)
+            if post.strip()
+            for window in self.featurizer.windows(self.featurizer.clean(post))
+        )
+        batches = self.run(windows, overlap=len(posts) > _MOST_POSTS_WITHOUT_THREADS)
+        scored = (([position for position, _ in batch], outputs) for batch, outputs in batches)
+        return self.combine(scored, len(posts))
+
+    def combine(self, batches: Iterable[tuple[list[int], np.ndarray]], posts: int) -> Scores:
+        """The scores of posts, from batches of windows: their posts' positions, and outputs."""
+        worst = np.zeros((posts, len(self.classes)))
+        if self.benign is not None:
+            worst[:, self.benign] = 1
+        highest = np.zeros((posts, len(self.attributes)))
+        if scored := list(batches):
+            positions, outputs = map(np.concatenate, zip(*scored, strict=True))
+            classes, attributes = split_outputs(outputs, self.config)
+            np.maximum.at(highest, positions, attributes)
+            if self.benign is None:
+                np.maximum.at(worst, positions, classes)
+            else:
+                # Of a post's windows, the one assigned last stays: the least benign, or a NaN.
+                order = np.argsort(-classes[:, self.benign], kind="stable")
+                worst[positions[order]] = classes[order]
+        return Scores(worst, dict(zip(self.attributes, highest.T, strict=True)))
+
+    def run(self, windows: Iterable[Window], *, overlap: bool = False) -> Iterator[Scored]:
+        """Batches of the windows, in any order, each with the network's raw outputs."""
+        return (self._run_in_threads if overlap else self._run_serially)(
+            self._batches(iter(windows))
+        )
+
+    def _run_serially(self, batches: Iterator[list[Window]]) -> Iterator[Scored]:
+        return ((batch, self.network(self._encoded(batch))) for batch in batches)
+
+    def _run_in_threads(self, batches: Iterator[list[Window]]) -> Iterator[Scored]:
+        """The network needs no GIL, so it runs in threads while the next posts are cleaned."""
+        waiting: deque[tuple[list[Window], Future[np.ndarray]]] = deque()
+        with ThreadPoolExecutor(_THREADS) as threads:
+            for batch in batches:
+                waiting.append((batch, threads.submit(self.network, self._encoded(batch))))
+                if len(waiting) > _BATCHES_AHEAD:
+                    oldest, outputs = waiting.popleft()
+                    yield oldest, outputs.result()
+            yield from ((batch, outputs.result()) for batch, outputs in waiting)
+
+    def _encoded(self, batch: list[Window]) -> Inputs:
+        return self.featurizer.encode([text for _, text in batch])
+
+    def _batches(self, windows: Iterator[Window]) -> Iterator[list[Window]]:
+        """Windows of similar length go together, so that a batch has little padding."""
+        width = self.featurizer.width
+        while pool := list(islice(windows, _POOL_SIZE)):
+            if len(pool) > _SMALLEST_BATCH:
+                pool.sort(key=lambda window: width(window[1]), reverse=True)
+            most = len(pool) // _BATCHES_IN_POOL
+            while pool:
+                fitting = _BATCH_CHARACTERS // max(len(pool[0][1]), 1)
+                size = max(min(fitting, most), _SMALLEST_BATCH)
+                yield pool[:size]
+                del pool[:size]
+
+    def harm(self, probabilities: np.ndarray) -> np.ndarray:
+        """Each row's probability of not being benign, or its highest label's probability."""
+        probabilities = np.asarray(probabilities, dtype=np.float64)
+        if self.benign is None:
+            return probabilities.max(axis=1)
+        # Summed, as 1 - P(benign) would round away the differences among harmless posts.
+        return np.delete(probabilities, self.benign, axis=1).sum(axis=1)
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        """The index of each row's class: benign below the threshold, else the likeliest other.
+
+        A multi-label model gives 0 or 1 for each label of each row.
+        """
+        others = np.array(probabilities, dtype=np.float64)
+        if self.benign is None:
+            cuts = self.label_thresholds if self.threshold is None else self.threshold
+            return (others >= cuts).astype(np.int64)
+        if self.threshold is None:
+            return others.argmax(axis=1)
+        is_flagged = self.harm(others) >= self.threshold
+        others[:, self.benign] = -1
+        return np.where(is_flagged, others.argmax(axis=1), self.benign)
+
+    def flagged(self, probabilities: np.ndarray) -> np.ndarray:
+        """Whether each row gets a class that is not benign, or any label at all."""
+        decided = self.decide(probabilities)
+        return decided.sum(axis=1) > 0 if self.benign is None else decided != self.benign
+
+    def predictions(self, probabilities: np.ndarray) -> list[Any]:
+        """Each row's class, or the list of its labels."""
+        if self.benign is None:
+            return [list(compress(self.classes, row)) for row in self.decide(probabilities)]
+        return [self.classes[index] for index in self.decide(probabilities)]
+
+    def set_threshold(self, threshold: Threshold) -> None:
+        """Flag by this threshold from now on. `"auto"` goes back to what training chose."""
+        check_threshold(threshold)
+        record = {name: value for name, value in self.provenance.items() if name != "calibration"}
+        options = record.get("options", {})
+        if "auto_threshold" not in record:  # As in the preset, and in files of version 1.
+            was_auto = options.get("threshold", "auto") == "auto"
+            untuned = DEFAULT_THRESHOLD if len(self.classes) == 2 else None
+            record["auto_threshold"] = self.threshold if was_auto else untuned
+        if threshold == "auto":
+            self.threshold = record["auto_threshold"]
+        elif threshold is None:
+            self.threshold = DEFAULT_THRESHOLD if self.multi_label else None
+        else:
+            self.threshold = threshold = float(threshold)
+        self.provenance = record | {"options": options | {"threshold": threshold}}
+
+    def set_benign(self, benign: int) -> None:
+        """Make another class the harmless one. A threshold that training chose follows it."""
+        if benign == self.benign:
+            return
+        asked = self.provenance.get("options", {}).get("threshold", "auto")
+        self.set_threshold("auto")
+        is_mirrored = len(self.classes) == 2 and self.threshold is not None
+        self.provenance["auto_threshold"] = 1 - (self.threshold or 0) if is_mirrored else None
+        self.benign = benign
+        self.set_threshold(asked)
+
+    def as_keras(self) -> KerasNetwork:
+        """The network in Keras. One that was loaded for ONNX Runtime is built anew."""
+        if isinstance(self.network, KerasNetwork):
+            return self.network
+        return KerasNetwork.build(self.recipe, self.config, self.network.weights)
+
+    def __repr__(self) -> str:
+        return f"<Scorer {self.recipe.name} {self.classes}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        network = self.network if isinstance(self.network, OnnxNetwork) else self.network.weights
+        return {**vars(self), "featurizer": self.featurizer.state(), "network": network}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"attributes": [], "label_thresholds": []} | state)
+        self.featurizer = self.recipe.featurizer.from_state(self.config, state["featurizer"])
+        if not isinstance(state["network"], OnnxNetwork):
+            self.network = KerasNetwork.build(self.recipe, self.config, state["network"])

@@ -1,0 +1,1 @@
+"""The saved format, conversion to ONNX, and exports for other programs."""

@@ -1,0 +1,182 @@
+"""Saving a scorer to one file, and loading it. `docs/saved-models.md` describes the format."""
+
+import json
+import os
+import warnings
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path, PureWindowsPath
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
+from hatezoo.files import PathLike, check_writable
+from hatezoo.recipe import Config
+from hatezoo.registry import PRESETS, get_recipe
+from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
+from hatezoo.scoring.scorer import Scorer
+from hatezoo.scoring.weights import from_npy, to_npy
+from hatezoo.storage.archive import damaged, read_archive, to_json, write_archive
+from hatezoo.version import __version__
+
+Runtime = Literal["onnx", "keras"]
+
+FEATURIZER = "featurizer.json"
+GRAPH = "model.onnx"
+_PROBE_POSTS = ["What a lovely morning!", "Nobody wants you people here, so go away."]
+_LABEL_TYPES = (str, int, float, bool)
+
+
+def save_scorer(scorer: Scorer, path: PathLike, compress: bool = False) -> None:
+    """Write everything that scoring needs. A file already at `path` survives any failure."""
+    check_writable(path)
+    manifest, weights = describe(scorer), scorer.network.weights
+    files = {FEATURIZER: to_json(scorer.featurizer.state())}
+    manifest |= {"weights": list(weights), "external_weights": None}
+    try:
+        network = _checked_onnx(scorer)
+    except Exception as error:  # Whatever went wrong, the training must not be lost.
+        reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
+        message = (
+            f"The network could not be converted to ONNX ({reason}). It is saved without that, "
+            "so scoring with it will need TensorFlow."
+        )
+        warnings.warn(message, HatezooWarning, stacklevel=3)
+    else:
+        files[GRAPH], manifest["external_weights"] = network.graph, network.external
+    files |= {_weight_file(name): to_npy(values) for name, values in weights.items()}
+    write_archive(path, manifest, files, compress)
+
+
+def as_onnx(scorer: Scorer) -> OnnxNetwork:
+    """The scorer's network in ONNX. One that runs in Keras is converted, which needs TensorFlow."""
+    network, writer = scorer.network, scorer.recipe.graph_module
+    if isinstance(network, OnnxNetwork):
+        return network
+    from hatezoo.storage.conversion import convert
+
+    graph = import_module(writer).build_graph(scorer.config, network.weights) if writer else None
+    return convert(network, graph)
+
+
+def _checked_onnx(scorer: Scorer) -> OnnxNetwork:
+    """The network in ONNX. A conversion can succeed and still give a graph that does not run."""
+    network = as_onnx(scorer)
+    if network is not scorer.network:
+        inputs = scorer.featurizer.transform(_PROBE_POSTS)
+        if not np.allclose(network(inputs), scorer.network(inputs), atol=1e-2, equal_nan=True):
+            raise ValueError("the converted network gives other scores")
+    return network
+
+
+def load_scorer(path: PathLike, runtime: Runtime = "onnx") -> Scorer:
+    """Read a saved model, or else a preset. Only the `keras` runtime imports TensorFlow.
+
+    A model that could not be converted to ONNX runs in Keras, with a warning.
+    """
+    if runtime not in get_args(Runtime):
+        raise unknown_choice("runtime", runtime, get_args(Runtime))
+    if isinstance(path, str) and path in PRESETS and not Path(path).is_file():
+        path = PRESETS[path]
+    elif isinstance(path, str) and path.isalpha() and not os.path.lexists(path):
+        raise HatezooError(f"{path} is not a file. {unknown_choice('preset', path, PRESETS)}")
+    manifest, files = read_archive(path)
+    if runtime == "onnx" and manifest.get("external_weights", []) is None:
+        message = f"{path} has no ONNX graph, so it scores with TensorFlow, which is slower."
+        warnings.warn(message, HatezooWarning, stacklevel=4)
+        runtime = "keras"
+    try:
+        scorer = _restore(manifest, files, runtime)
+        # A smoke test, so that an inconsistent file fails now and not in the middle of scoring.
+        if not np.isfinite(scorer.probabilities(["."])).all():
+            raise ValueError("the scores are not numbers")
+    except HatezooError as error:
+        raise HatezooError(f"Cannot load {path}: {error}") from error
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # ONNX Runtime's errors have no narrower base class.
+        raise damaged(path, f"its parts do not make a model ({type(error).__name__})") from error
+    return scorer
+
+
+def describe(scorer: Scorer) -> dict[str, Any]:
+    """What a model is and what its outputs mean, as JSON data."""
+    for label in scorer.classes:
+        if type(label) not in _LABEL_TYPES:
+            raise HatezooError(
+                f"The label {label!r} cannot be saved. Train on strings, numbers or booleans."
+            )
+    return {
+        "hatezoo_version": __version__,
+        "model": scorer.recipe.name,
+        "config": without_folders(scorer.config),
+        "classes": scorer.classes,
+        "benign": scorer.benign,
+        "threshold": scorer.threshold,
+        "label_thresholds": scorer.label_thresholds,
+        "attributes": scorer.attributes,
+        "scores": scorer.scores,
+        "provenance": scorer.provenance,
+    }
+
+
+def without_folders(config: Config) -> dict[str, Any]:
+    """The settings, with each path reduced to its file name."""
+    return {
+        # Windows paths split at both kinds of slash.
+        name: PureWindowsPath(value).name if isinstance(value, str) else value
+        for name, value in config.to_dict().items()
+    }
+
+
+def _restore(manifest: Mapping[str, Any], files: Mapping[str, bytes], runtime: Runtime) -> Scorer:
+    try:
+        recipe = get_recipe(manifest["model"])
+        config = recipe.config.updated(manifest["config"])
+    except HatezooError as error:
+        raise HatezooError(
+            f"it may need a newer hatezoo, or the package that adds its model. {error}"
+        ) from error
+    weights = {name: from_npy(files[_weight_file(name)]) for name in manifest["weights"]}
+    scorer = Scorer(
+        recipe=recipe,
+        config=config,
+        featurizer=recipe.featurizer.from_state(config, json.loads(files[FEATURIZER])),
+        network=(
+            OnnxNetwork(files[GRAPH], weights, manifest["external_weights"])
+            if runtime == "onnx"
+            else KerasNetwork.build(recipe, config, weights)
+        ),
+        classes=manifest["classes"],
+        benign=manifest["benign"],
+        threshold=manifest["threshold"],
+        # Version 1 has neither of these.
+        label_thresholds=manifest.get("label_thresholds", []),
+        attributes=manifest.get("attributes", []),
+        scores=dict(manifest["scores"]),
+        provenance=dict(manifest["provenance"]),
+    )
+    if not _is_consistent(scorer):
+        raise ValueError("the classes, attributes or thresholds are wrong")
+    return scorer
+
+
+def _is_consistent(scorer: Scorer) -> bool:
+    config, classes, attributes = scorer.config, scorer.classes, scorer.attributes
+    if config.multi_label:
+        can_predict = scorer.benign is None and len(scorer.label_thresholds) == len(classes)
+    else:
+        can_predict = type(scorer.benign) is int and 0 <= scorer.benign < len(classes)
+    return (
+        can_predict
+        and isinstance(classes, list)
+        and len(set(classes)) == len(classes) == config.num_classes
+        and isinstance(attributes, list)
+        and len(set(attributes)) == len(attributes) == config.num_attributes
+        and all(0 <= cut <= 1 for cut in [scorer.threshold or 0, *scorer.label_thresholds])
+    )
+
+
+def _weight_file(name: str) -> str:
+    return f"weights/{name}.npy"

@@ -1,0 +1,1 @@
+"""Training a recipe, adapting a trained model, and choosing its threshold."""

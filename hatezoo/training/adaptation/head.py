@@ -1,0 +1,174 @@
+"""The new output layers, and how they are fitted.
+
+    logits = max(pooled · kernel + tfidf · term_kernel + bias, floors)
+
+The first part is a logistic regression on the pretrained logits, the pooled vector and TF-IDF. Its
+weights are regularised towards the pretrained model's prediction. The pretrained logits are linear
+in the pooled vector, so their weights fold into `kernel`.
+
+Regularisation alone does not prevent forgetting: trained only on spam, the regression soon ranks
+insults below small talk. So each pretrained logit also sets a *floor*, a lower bound on the logit
+of the label that it matches best. A floor reaches a probability of 0.5 only where the pretrained
+logit is higher than on 99% of the training posts without that label. So swearing that a community
+allows is not flagged, while abuse of a kind that its training posts lack still is.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from hatezoo.data.labels import class_index
+from hatezoo.scoring.weights import Weights
+from hatezoo.training.adaptation.pretrained import Pretrained
+from hatezoo.training.adaptation.regression import Features, fit_logistic
+from hatezoo.training.training_set import TrainingSet
+
+
+class PriorStds(NamedTuple):
+    """The standard deviations of the Gaussian priors on two groups of weights."""
+
+    pooled: float
+    tfidf: float
+
+
+# These were chosen on the training posts of EDOS, CAD, the Gab Hate Corpus and ConvAbuse.
+CANDIDATES = (PriorStds(1, 0.5), PriorStds(1, 1.5), PriorStds(1.5, 4))
+_PRIOR_WEIGHT = 0.5  # Of the pretrained logits together.
+_CLASS_STD, _ATTRIBUTE_STD, _BIAS_STD = 0.2, 0.1, 10
+_FLOOR_QUANTILE, _FLOOR_SLOPE = 0.99, 2
+_NO_FLOOR = -1e4
+
+
+@dataclass(frozen=True)
+class Head:
+    """The weights in the module's equation. The benign class's logit is always 0."""
+
+    kernel: np.ndarray
+    term_kernel: np.ndarray
+    bias: np.ndarray
+    floor_kernel: np.ndarray
+    """Of shape `(pooled, classes, pretrained logits)`."""
+    floor_bias: np.ndarray
+    multi_label: bool
+
+    def __call__(self, features: Features) -> np.ndarray:
+        """The probabilities, from pooled vectors and TF-IDF."""
+        logits = features @ np.vstack([self.kernel, self.term_kernel]) + self.bias
+        floors = np.tensordot(features.dense, self.floor_kernel, axes=1) + self.floor_bias
+        logits = np.maximum(logits, floors.max(axis=-1))
+        return expit(logits) if self.multi_label else softmax(logits, axis=1)
+
+    def weights(self) -> Weights:
+        """The weights, under the names that they have in `model.py`."""
+        named = {
+            "logits/kernel": self.kernel,
+            "tfidf/kernel": np.pad(self.term_kernel, [(1, 0), (0, 0)]),  # Term 0 is padding.
+            "tfidf/bias": self.bias,
+            "floors/kernel": self.floor_kernel.reshape(len(self.kernel), -1),
+            "floors/bias": self.floor_bias.ravel(),
+        }
+        return {name: np.ascontiguousarray(values, np.float32) for name, values in named.items()}
+
+
+class HeadTrainer:
+    """Fits heads to one set of posts, given their pooled vectors and TF-IDF as `features`."""
+
+    def __init__(self, pretrained: Pretrained, features: Features, data: TrainingSet) -> None:
+        self.pretrained, self.features, self.data = pretrained, features, data
+        self.harmful = [at for at in range(len(data.classes)) if at != data.benign]
+        self.exclusive = not data.multi_label and len(data.classes) > 2
+        # Two classes need only the harmful one's sigmoid.
+        self.columns = list(range(len(data.classes))) if self.exclusive else self.harmful
+        self.floors = self._floors()
+        self._last: np.ndarray | None = None
+
+    def fit(self, prior_stds: PriorStds) -> Head:
+        """Fit the regression on the logits, pooled vectors and TF-IDF, and add the floors."""
+        pooled, terms = self.features.dense, self.features.sparse
+        mean, width = pooled.mean(axis=0), pooled.shape[1]
+        length = np.sqrt(pooled.var(axis=0).sum()) or 1  # Scaled to 1, like a block of TF-IDF.
+        projection = np.hstack([self.pretrained.kernel, np.eye(width) / length])
+        dense = np.hstack([np.ones((len(pooled), 1)), (pooled - mean) @ projection])
+
+        classes, logits = self.pretrained.num_harmful, len(self.pretrained.names)
+        prior_std = np.repeat(
+            [_BIAS_STD, _CLASS_STD, _ATTRIBUTE_STD, *prior_stds],
+            [1, classes, logits - classes, width, terms.shape[1]],
+        )
+        prior = np.zeros((len(prior_std), len(self.data.classes)))
+        prior[1 : 1 + logits] = self._prior_on_logits()
+        self._last = self._solve(Features(dense, terms), prior, prior_std, self._last)
+
+        (bias,), kernel, term_kernel = np.vsplit(
+            self._for_all_classes(self._last), [1, dense.shape[1]]
+        )
+        kernel = projection @ kernel
+        return Head(kernel, term_kernel, bias - mean @ kernel, *self.floors, self.data.multi_label)
+
+    def fit_tfidf_alone(self) -> Head:
+        """The baseline: the `tfidf` model's regression on the same terms, and nothing else."""
+        terms, classes = self.features.sparse, len(self.data.classes)
+        prior_std = np.repeat([_BIAS_STD, 1.0], [1, terms.shape[1]])
+        features = Features(np.ones((terms.shape[0], 1)), terms)
+        solved = self._for_all_classes(
+            self._solve(features, np.zeros((len(prior_std), classes)), prior_std)
+        )
+        kernel = np.zeros((self.features.dense.shape[1], classes))
+        return Head(kernel, solved[1:], solved[0], *self._no_floors(), self.data.multi_label)
+
+    def _solve(
+        self,
+        features: Features,
+        prior: np.ndarray,
+        prior_std: np.ndarray,
+        start: np.ndarray | None = None,
+    ) -> np.ndarray:
+        return fit_logistic(
+            features,
+            np.nan_to_num(self.data.indicators[:, self.columns]),
+            self.data.loss_weights().reshape(len(self.data), -1),
+            prior=prior[:, self.columns],
+            prior_std=prior_std,
+            exclusive=self.exclusive,
+            start=start,
+        )
+
+    def _for_all_classes(self, solved: np.ndarray) -> np.ndarray:
+        kernel = np.zeros((len(solved), len(self.data.classes)))
+        kernel[:, self.columns] = solved
+        return kernel if self.data.benign is None else kernel - kernel[:, [self.data.benign]]
+
+    def _prior_on_logits(self) -> np.ndarray:
+        """The prior mean: the pretrained logit with a label's name, or else the classes' mean."""
+        names, classes = self.pretrained.names, self.pretrained.num_harmful
+        prior = np.zeros((len(names), len(self.data.classes)))
+        for label in self.harmful:
+            if (same_name := class_index(self.data.classes[label], names)) is None:
+                prior[:classes, label] = _PRIOR_WEIGHT / classes
+            else:
+                prior[same_name, label] = _PRIOR_WEIGHT
+        return prior
+
+    def _no_floors(self) -> tuple[np.ndarray, np.ndarray]:
+        shape = len(self.data.classes), len(self.pretrained.names)
+        return np.zeros((len(self.pretrained.kernel), *shape)), np.full(shape, _NO_FLOOR)
+
+    def _floors(self) -> tuple[np.ndarray, np.ndarray]:
+        kernel, bias = self._no_floors()
+        logits = self.features.dense @ self.pretrained.kernel + self.pretrained.bias
+        positive, negative = self.data.indicators == 1, self.data.indicators == 0
+        labels = [at for at in self.harmful if positive[:, at].any() and negative[:, at].any()]
+        means = [logits[positive[:, label]].mean(axis=0) for label in labels]
+        for place, label in enumerate(labels):
+            matched = np.argmax(means, axis=0) == place
+            if not matched.any():
+                continue
+            negatives = logits[negative[:, label]][:, matched]
+            cutoffs = np.quantile(negatives, _FLOOR_QUANTILE, axis=0).clip(min=0)
+            # Raise the cutoffs so that all floors together also flag at most 1% of those posts.
+            cutoffs += np.quantile((negatives - cutoffs).max(axis=1), _FLOOR_QUANTILE).clip(min=0)
+            kernel[:, label, matched] = _FLOOR_SLOPE * self.pretrained.kernel[:, matched]
+            bias[label, matched] = _FLOOR_SLOPE * (self.pretrained.bias[matched] - cutoffs)
+        return kernel, bias

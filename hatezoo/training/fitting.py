@@ -1,0 +1,149 @@
+"""Training a recipe on a user's posts: class weights, early stopping and a threshold."""
+
+import platform
+import sys
+import time
+import warnings
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from hatezoo.console import note
+from hatezoo.errors import HatezooError, HatezooWarning
+from hatezoo.recipe import Config, Recipe
+from hatezoo.scoring.runtimes import KerasNetwork
+from hatezoo.scoring.scorer import Scorer
+from hatezoo.storage.saved import without_folders
+from hatezoo.training.assembly import assemble
+from hatezoo.training.options import Options
+from hatezoo.training.training_set import TrainingSet
+from hatezoo.training.validation import hold_out, validate
+from hatezoo.version import __version__
+
+History = dict[str, list[float]]
+
+
+def fit_scorer(
+    recipe: Recipe, config: Config, options: Options, data: TrainingSet
+) -> tuple[Scorer, History]:
+    """Train a model from scratch, and return it with its Keras history."""
+    started = time.perf_counter()
+    config = config.updated({"num_classes": len(data.classes), "multi_label": data.multi_label})
+    held_out = _validation_rows(data, options)
+    weights = data.loss_weights()
+    training = data[~held_out]
+    fitted, model = assemble(
+        recipe,
+        config,
+        training.posts.tolist(),
+        int(options.seed),
+        training.targets,
+        weights[~held_out],
+    )
+    network = KerasNetwork(model)
+
+    def dataset(rows: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
+        inputs = network.arrange(fitted.featurizer.transform(data.posts[rows].tolist()))
+        return inputs, data.targets[rows], weights[rows]
+
+    history: History = {}
+    kept_epoch = 0
+    if not recipe.solve:
+        validation = dataset(held_out) if held_out.any() else None
+        history, kept_epoch = _run_epochs(model, config, options, dataset(~held_out), validation)
+    scorer = Scorer(
+        recipe=recipe,
+        config=fitted.config,
+        featurizer=fitted.featurizer,
+        network=network,
+        classes=data.classes,
+        benign=data.benign,
+    )
+    # Scored as in `predict`: long posts in windows, not truncated.
+    probabilities = scorer.probabilities(data.posts[held_out])
+    scorer.provenance = training_record(data, options, started) | {
+        "training_rows": len(training),
+        "validation_rows": int(held_out.sum()),
+        "epochs_run": len(history.get("loss", ())),
+        "kept_epoch": kept_epoch,
+        "resources": dict(fitted.resources),
+        "settings": without_folders(config),
+    }
+    validate(scorer, options.threshold, data[held_out], probabilities)
+    return scorer, history
+
+
+def training_record(data: TrainingSet, options: Options, started: float) -> dict[str, Any]:
+    """The provenance of a training run. A caller with epochs or validation rows overrides those."""
+    names = ("class_weight", "validation_fraction", "patience", "threshold", "seed")
+    asked = {name: np.asarray(getattr(options, name)).item() for name in names}
+    if isinstance(given := options.class_weight, Mapping):  # JSON's keys would all be strings.
+        asked["class_weight"] = [float(given.get(label, 1)) for label in data.classes]
+    return {
+        "trained_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "seconds": round(time.perf_counter() - started, 1),
+        "training_rows": len(data),
+        "validation_rows": 0,
+        "class_counts": data.counts.tolist(),
+        "epochs_run": 0,
+        "kept_epoch": 0,
+        "resources": {},
+        "settings": {},
+        "options": asked,
+        "versions": library_versions(),
+    }
+
+
+def _validation_rows(data: TrainingSet, options: Options) -> np.ndarray:
+    fraction = options.validation_fraction
+    held_out = hold_out(data.posts.tolist(), data.strata, fraction, int(options.seed))
+    held_out &= data[~held_out].is_learnable
+    if fraction and not held_out.any():
+        message = "Too few posts to hold any out: no early stopping, tuned threshold or scores."
+        warnings.warn(message, HatezooWarning, stacklevel=5)
+    return held_out
+
+
+def _run_epochs(
+    model: Any, config: Config, options: Options, training: Any, validation: Any
+) -> tuple[History, int]:
+    """Fit, and return the history and the epoch whose weights the model holds, from 1."""
+    from keras.callbacks import EarlyStopping, LambdaCallback, SwapEMAWeights, TerminateOnNaN
+
+    def report(epoch: int, logs: Mapping[str, float]) -> None:
+        figures = ", ".join(f"{name} {value:.4f}" for name, value in logs.items())
+        note(f"Epoch {epoch + 1}/{config.epochs}: {figures}")
+
+    callbacks = [*(options.callbacks or []), TerminateOnNaN()]
+    if model.optimizer.use_ema:  # Validate and keep the moving average of the weights.
+        callbacks.insert(0, SwapEMAWeights(swap_on_epoch=True))
+    if options.verbose:
+        callbacks.append(LambdaCallback(on_epoch_end=report))
+    stopping = None
+    if validation is not None and options.patience is not None:
+        stopping = EarlyStopping(patience=options.patience, restore_best_weights=True)
+        callbacks.append(stopping)
+    inputs, targets, weights = training
+    history = model.fit(
+        inputs,
+        targets,
+        sample_weight=weights,
+        validation_data=validation,
+        validation_batch_size=max(config.batch_size, 256),
+        batch_size=config.batch_size,
+        epochs=config.epochs,
+        callbacks=callbacks,
+        verbose=0,
+    ).history
+    if not all(np.isfinite(values).all() for values in model.get_weights()):
+        raise HatezooError("Training diverged: the weights overflowed. Lower learning_rate.")
+    return history, stopping.best_epoch + 1 if stopping else len(history["loss"])
+
+
+def library_versions() -> dict[str, str]:
+    """The versions of the libraries that a model was trained with, for its provenance."""
+    used = (name for name in ("numpy", "keras", "tensorflow") if sys.modules.get(name))
+    versions = {name: sys.modules[name].__version__ for name in used}
+    return {"hatezoo": __version__, "python": platform.python_version(), **versions}

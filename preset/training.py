@@ -1,0 +1,136 @@
+"""One pass of Keras's `fit` over word pieces, in batches of similar length."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import ops
+
+from hatezoo.bicaps.tuned.pieces import padded
+from hatezoo.console import note
+from hatezoo.layers.head import MaskedBinaryCrossentropy
+from hatezoo.trainer import length_batches
+from preset.labels import ATTRIBUTES, CLASSES
+from preset.targets import SOURCES
+
+Tensor = Any
+Sequences = Sequence[Sequence[int]]
+
+_WARM_UP_SHARE = 0.05
+_ATTRIBUTE_WEIGHT = 0.5
+_BIAS_LEARNING_RATE = 8e-3
+_REPORTS = 10
+
+
+def train(
+    model: keras.Model,
+    sequences: Sequences,
+    targets: np.ndarray,
+    *,
+    batch_size: int,
+    learning_rate: float,
+    seed: int,
+    epoch_sizes: Sequence[int] = (),
+) -> None:
+    """Train with Adam. The learning rate rises briefly to its peak, then falls to zero.
+
+    Args:
+        targets: A `TARGET` record for each post.
+        epoch_sizes: If the posts are several epochs one after another, the size of each.
+    """
+    rng, lengths = np.random.default_rng(seed), np.array(list(map(len, sequences)))
+    epochs = np.split(np.arange(len(lengths)), np.cumsum(epoch_sizes[:-1], dtype=int))
+    batches = [rows[at] for rows in epochs for at in length_batches(lengths[rows], batch_size, rng)]
+
+    fields = targets.dtype.names or ()
+
+    def generate() -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
+        for rows in batches:
+            pieces = padded([sequences[row] for row in rows], max(lengths[rows].max(), 1))
+            yield pieces, {name: targets[name][rows] for name in fields}
+
+    signature = keras.tree.map_structure(
+        lambda array: tf.TensorSpec([None, *array.shape[1:]], array.dtype),
+        {name: targets[name] for name in fields},
+    )
+    dataset = tf.data.Dataset.from_generator(
+        generate, output_signature=(tf.TensorSpec([None, None], "int32"), signature)
+    )
+    warm_up = max(round(_WARM_UP_SHARE * len(batches)), 1)
+    schedule = keras.optimizers.schedules.CosineDecay(
+        0.0, max(len(batches) - warm_up, 1), warmup_target=learning_rate, warmup_steps=warm_up
+    )
+    optimizer = keras.optimizers.Adam(schedule, beta_2=0.99, global_clipnorm=1.0)
+    trainer = WithCorpusBias(model, scale=_BIAS_LEARNING_RATE / learning_rate)
+    trainer.compile(optimizer, jit_compile=False)
+    steps = len(batches)
+    trainer.fit(
+        dataset, steps_per_epoch=steps, shuffle=False, callbacks=[_Progress(steps)], verbose=0
+    )
+
+
+class WithCorpusBias(keras.Model):
+    """Trains `network` on its teacher's probabilities, and on labels through a bias per corpus.
+
+    Corpora draw their lines in different places, and several are resampled. With a bias of its own
+    on every logit, a corpus gives the network less reason to tell it from the others.
+    Model-written posts have none: their labels draw the line that the preset should.
+
+    Args:
+        scale: Multiplies the biases, so that they learn faster than pretrained weights.
+    """
+
+    def __init__(self, network: keras.Model, scale: float) -> None:
+        super().__init__()
+        self.network, self._scale = network, scale
+        self.bias = self.add_weight((len(SOURCES) - 1, len(CLASSES) + len(ATTRIBUTES)), "zeros")
+        self.built = True
+
+    def call(self, pieces: Tensor, training: bool = False) -> Tensor:
+        return self.network(pieces, training=training)
+
+    def compute_loss(self, x: Tensor, y: Tensor, y_pred: Tensor, sample_weight: None) -> Tensor:
+        bias = ops.take(ops.pad(self.bias * self._scale, [(1, 0), (0, 0)]), y["source"], axis=0)
+        from_labels = cross_entropy(y["labels"], add_to_logits(y_pred, bias))
+        from_teacher = cross_entropy(y["teacher"], y_pred)
+        return ops.mean(y["trust"] * from_labels + (1 - y["trust"]) * from_teacher)
+
+
+def add_to_logits(outputs: Tensor, bias: Tensor) -> Tensor:
+    """The classes' and the attributes' probabilities, had `bias` been added to their logits."""
+    classes, attributes = ops.split(outputs * ops.exp(bias), [len(CLASSES)], axis=-1)
+    classes /= ops.sum(classes, axis=-1, keepdims=True)
+    attributes /= attributes + (1 - outputs[:, len(CLASSES) :])
+    return ops.concatenate([classes, attributes], axis=-1)
+
+
+def cross_entropy(targets: Tensor, outputs: Tensor) -> Tensor:
+    """The loss of each post, over its classes and its known attributes.
+
+    The classes' targets are probabilities, or else 1 for each of several classes that a corpus's
+    label allows. In that case only their total probability counts.
+    """
+    wanted, wanted_attributes = ops.split(targets, [len(CLASSES)], axis=-1)
+    classes, attributes = ops.split(outputs, [len(CLASSES)], axis=-1)
+    class_loss = ops.where(
+        ops.sum(wanted, axis=-1) > 1.5,
+        -ops.log(ops.sum(wanted * classes, axis=-1) + 1e-9),
+        -ops.sum(wanted * ops.log(classes + 1e-9), axis=-1),
+    )
+    attribute_losses = MaskedBinaryCrossentropy(reduction=None)(wanted_attributes, attributes)
+    return class_loss + _ATTRIBUTE_WEIGHT * ops.sum(attribute_losses, axis=-1)
+
+
+class _Progress(keras.callbacks.Callback):
+    def __init__(self, steps: int) -> None:
+        super().__init__()
+        self._steps, self._started = steps, time.process_time()
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        if (batch + 1) % max(self._steps // _REPORTS, 1) == 0:
+            minutes = (time.process_time() - self._started) / 60
+            share = (batch + 1) / self._steps
+            note(f"  {share:.0%}: mean loss {logs['loss']:.4f}, {minutes:.1f} CPU-minutes")

@@ -1,0 +1,31 @@
+import pytest
+
+from hatezoo.errors import HatezooError, HatezooWarning
+from hatezoo.reports.plots import confusion_figure, save_figure
+
+
+def test_counts_are_drawn_with_true_classes_as_rows():
+    [ax] = confusion_figure([[3000, 1000], [0, 0]], ["fine", "hate"]).axes
+    assert {text.get_position(): text.get_text() for text in ax.texts} == {
+        (0, 0): "3,000\n75%",
+        (1, 0): "1,000\n25%",
+        (0, 1): "0\n0%",
+        (1, 1): "0\n0%",
+    }
+
+
+def test_labels_are_never_read_as_mathematics(tmp_path):
+    save_figure(confusion_figure([[1, 0], [0, 1]], [r"$\nosuch$", "a\x1b"]), tmp_path / "c.PNG")
+    assert [path.read_bytes()[:4] for path in tmp_path.iterdir()] == [b"\x89PNG"]
+
+
+def test_missing_letters_give_one_warning(tmp_path):
+    with pytest.warns(HatezooWarning, match="font lacks") as caught:
+        save_figure(confusion_figure([[1, 0], [0, 1]], ["普通", "攻撃"]), tmp_path / "c.svg")
+    assert len(caught) == 1
+
+
+def test_an_unknown_format_writes_nothing(tmp_path):
+    with pytest.raises(HatezooError, match=r"\.png, \.svg, \.pdf"):
+        save_figure(confusion_figure([[1]], ["a"]), tmp_path / "c.txt")
+    assert not list(tmp_path.iterdir())
