@@ -112,7 +112,7 @@ def test_a_failed_save_keeps_the_earlier_file(loaded, tmp_path):
 
 @pytest.mark.parametrize(
     "convert",
-    [lambda _: 1 / 0, lambda _: OnnxNetwork(b"junk", {}, []), lambda _: lambda inputs: 7],
+    [lambda *_: 1 / 0, lambda *_: OnnxNetwork(b"junk", {}, []), lambda *_: lambda inputs: 7],
     ids=["raises", "does not run", "scores wrongly"],
 )
 def test_training_survives_a_failed_conversion(trained, convert, monkeypatch, tmp_path):
