@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hatezoo import citations
 from hatezoo.bicaps.config import BiCapsConfig
 from hatezoo.bicaps.featurizer import BiCapsFeaturizer
 from hatezoo.bicaps.tuned.config import TunedConfig, is_tuned
 from hatezoo.bicaps.tuned.recipe import RECIPE as TUNED
+from hatezoo.citations import cite
 from hatezoo.recipe import Fitted, Recipe
 
 RECIPE = Recipe(
@@ -17,7 +17,7 @@ RECIPE = Recipe(
     featurizer=BiCapsFeaturizer,
     model_module="hatezoo.bicaps.model",
     supports_multi_label=True,
-    citation=citations.BICAPSHATE,
+    citation=cite("kamal2023bicapshate"),
     practical={
         "epochs": 30,
         "batch_size": 32,

@@ -1,6 +1,6 @@
 """DeepHate's entry in the zoo."""
 
-from hatezoo import citations
+from hatezoo.citations import cite
 from hatezoo.deephate.config import DeepHateConfig
 from hatezoo.deephate.featurizer import DeepHateFeaturizer
 from hatezoo.recipe import Recipe
@@ -12,7 +12,7 @@ RECIPE = Recipe(
     featurizer=DeepHateFeaturizer,
     model_module="hatezoo.deephate.model",
     supports_multi_label=True,
-    citation=citations.DEEPHATE,
+    citation=cite("cao2020deephate"),
     # In a few thousand posts most words are rare, and the paper's rule finds little sentiment.
     practical={"epochs": 30, "batch_size": 32, "min_count": 2, "sentiment_rule": "compound"},
 )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hatezoo import citations
+from hatezoo.citations import cite
 from hatezoo.kapil.config import KapilConfig
 from hatezoo.kapil.featurizer import KapilFeaturizer
 from hatezoo.recipe import Recipe
@@ -48,7 +48,7 @@ def _recipe(row: int, config: KapilConfig) -> Recipe:
         featurizer=KapilFeaturizer,
         model_module="hatezoo.kapil.model",
         supports_multi_label=True,
-        citation=citations.KAPIL,
+        citation=cite("kapil2019investigating"),
         practical={"epochs": 30, "batch_size": 32, "learning_rate": 0.002},
     )
 

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from hatezoo import citations
 from hatezoo.baselines.networks.config import BaselineConfig, ComparedConfig
 from hatezoo.baselines.networks.featurizer import BaselineFeaturizer, ComparedFeaturizer
 from hatezoo.bicaps.recipe import RECIPE as BICAPS
+from hatezoo.citations import cite
 from hatezoo.recipe import Recipe
 
 # A network without a paper of its own cites the one that uses it as a baseline.
 _CITATIONS = {
-    "hybrid-cnn": citations.HYBRID_CNN,
-    "cnn-gru": citations.CNN_GRU,
-    "ding": citations.DING,
-    "mossie-wang": citations.MOSSIE_WANG,
-    "roy": citations.ROY,
+    "hybrid-cnn": cite("park2017onestep"),
+    "cnn-gru": cite("zhang2018detecting"),
+    "ding": cite("ding2019stacked"),
+    "mossie-wang": cite("mossie2020vulnerable"),
+    "roy": cite("roy2020framework"),
 }
 
 
@@ -26,7 +26,7 @@ def _recipe(name: str, title: str, **settings: Any) -> Recipe:
         featurizer=BaselineFeaturizer,
         model_module="hatezoo.baselines.networks.from_scratch",
         supports_multi_label=True,
-        citation=_CITATIONS.get(name, citations.DEEPHATE),
+        citation=_CITATIONS.get(name, cite("cao2020deephate")),
         practical={"epochs": 30, "batch_size": 32},
     )
 
@@ -76,7 +76,7 @@ ON_WORD_VECTORS = [
         featurizer=ComparedFeaturizer,
         model_module="hatezoo.baselines.networks.on_word_vectors",
         supports_multi_label=True,
-        citation=_CITATIONS.get(name, citations.BICAPSHATE),
+        citation=_CITATIONS.get(name, cite("kamal2023bicapshate")),
         practical={key: value for key, value in BICAPS.practical.items() if key != "masking"},
     )
     for name, summary in _SUMMARIES.items()

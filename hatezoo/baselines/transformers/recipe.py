@@ -1,22 +1,31 @@
 """The transformers' entries in the zoo."""
 
-from hatezoo import citations
 from hatezoo.baselines.transformers.config import BertConfig
 from hatezoo.baselines.transformers.featurizer import BertFeaturizer
+from hatezoo.citations import cite
 from hatezoo.recipe import Recipe
 
 _MODELS = {
-    "bert": ("BERT-base, uncased (Devlin et al., 2019), or any BERT checkpoint", citations.BERT),
+    "bert": (
+        "BERT-base, uncased (Devlin et al., 2019), or any BERT checkpoint",
+        cite("devlin2019bert"),
+    ),
     "toxic-bert": (
         "ToxicBERT: BERT trained on toxic comments (Hanu and Unitary, 2020)",
-        citations.TOXIC_BERT,
+        cite("hanu2020detoxify"),
     ),
     "hatebert": (
         "HateBERT: BERT pretrained on banned forums (Caselli et al., 2021)",
-        citations.HATEBERT,
+        cite("caselli2021hatebert"),
     ),
-    "fbert": ("fBERT: BERT pretrained on offensive tweets (Sarkar et al., 2021)", citations.FBERT),
-    "minilm": ("MiniLM-L6: a BERT of a fifth of the size (Wang et al., 2020)", citations.MINILM),
+    "fbert": (
+        "fBERT: BERT pretrained on offensive tweets (Sarkar et al., 2021)",
+        cite("sarkar2021fbert"),
+    ),
+    "minilm": (
+        "MiniLM-L6: a BERT of a fifth of the size (Wang et al., 2020)",
+        cite("wang2020minilm"),
+    ),
 }
 
 RECIPES = [

@@ -1,8 +1,8 @@
 """The `tuned` variant's entry in the zoo."""
 
-from hatezoo import citations
 from hatezoo.bicaps.tuned.config import TunedConfig
 from hatezoo.bicaps.tuned.featurizer import TunedFeaturizer
+from hatezoo.citations import cite
 from hatezoo.recipe import Recipe
 
 RECIPE = Recipe(
@@ -13,5 +13,5 @@ RECIPE = Recipe(
     model_module="hatezoo.bicaps.tuned.model",
     graph_module="hatezoo.bicaps.tuned.graph",
     supports_multi_label=True,
-    citation=citations.BICAPSHATE,
+    citation=cite("kamal2023bicapshate"),
 )
