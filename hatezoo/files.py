@@ -1,11 +1,13 @@
-"""Atomic writes, users' paths and file hashes."""
+"""Users' paths, what an output may replace, atomic writes and file hashes."""
 
 import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hatezoo.errors import HatezooError
@@ -18,24 +20,52 @@ def user_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-@contextmanager
-def atomic_path(path: PathLike) -> Iterator[Path]:
-    """Yield a hidden temporary path that replaces `path` once the block has succeeded."""
-    target = check_writable(path)
-    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
-    try:
-        yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, partial)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+def check_output(
+    path: PathLike,
+    kind: str,
+    is_ours: Callable[[Path], object],
+    *,
+    holds: Iterable[str] | None = None,
+    inputs: Iterable[PathLike | None] = (),
+) -> Path:
+    """The rule for every output: it replaces only our own earlier output of the same `kind`.
+
+    Call it before any long work. `is_ours` recognises that output by its content, and is asked
+    only if something would be replaced; an exception means no. For a folder, `holds` has glob
+    patterns for all that the command writes or deletes there. None of `inputs` is ever replaced.
+    """
+    if holds is None:
+        target = check_writable(path)
+        at_risk = [target] if target.exists() else []
+    else:
+        target = user_path(path).resolve()
+        if target.exists() and not target.is_dir():
+            raise HatezooError(f"{path} is a file. Name a folder to write.")
+        at_risk = sorted(found for pattern in holds for found in target.glob(pattern))
+    for source in filter(None, inputs):
+        if any(is_same_file(source, file) for file in at_risk):
+            raise HatezooError(f"Writing {path} would destroy the input {source}. Name another.")
+    at_risk = [file for file in at_risk if file.is_dir() or file.lstat().st_size]
+    if not at_risk:
+        return target
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):  # It may hold anything.
+        if is_ours(target):
+            return target
+    found = "exists" if holds is None else f"holds {at_risk[0].relative_to(target)}"
+    raise HatezooError(
+        f"{path} {found}, and is not {kind} as hatezoo wrote it. Name another, or remove it first."
+    )
+
+
+def is_same_file(one: PathLike, other: PathLike) -> bool:
+    """Whether both paths exist and lead to one file, as links and letter case may."""
+    with suppress(OSError, ValueError):
+        return user_path(one).samefile(user_path(other))
+    return False
 
 
 def check_writable(path: PathLike) -> Path:
-    """Check that a file can be written and create its folder. Call it before any long work."""
+    """Check that a file can be written, and create its folder."""
     target = user_path(path).resolve()
     if target.exists() and not target.is_file():
         kind = "a folder" if target.is_dir() else "not an ordinary file"
@@ -47,6 +77,29 @@ def check_writable(path: PathLike) -> Path:
     if not os.access(target.parent, os.W_OK):
         raise HatezooError(f"Cannot write {path}: its folder is read-only. Choose another.")
     return target
+
+
+@contextmanager
+def atomic_path(path: PathLike) -> Iterator[Path]:
+    """Yield a hidden temporary path that replaces `path` once the block has succeeded."""
+    target, token = check_writable(path), secrets.token_hex(4)
+    partial = target.with_name(f".{target.name[:100]}.{token}.partial")
+    try:
+        if target.exists():  # A private file is private while it is written, too.
+            partial.touch(stat.S_IMODE(target.stat().st_mode) | 0o600, exist_ok=False)
+        yield partial
+        with partial.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, partial)
+        try:
+            partial.replace(target)
+        except OSError as error:  # as on Windows, while Excel has the file open
+            kept = partial.rename(target.with_name(f"{token}-{target.name[-100:]}"))
+            problem = f"Cannot replace {path}, which may be open elsewhere ({error.strerror})"
+            raise HatezooError(f"{problem}. The finished file is {kept}.") from error
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def write_text(path: PathLike, text: str) -> None:
