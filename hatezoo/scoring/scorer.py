@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from hatezoo.data.posts import as_posts
+from hatezoo.data.seen import SeenPosts
 from hatezoo.errors import HatezooError
 from hatezoo.recipe import Config, Featurizer, Inputs, Recipe, split_outputs
 from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
@@ -72,6 +73,8 @@ class Scorer:
             probability of its own, and has no part in the prediction.
         scores: The metrics on the validation rows; empty if there were none.
         provenance: How the model was trained, as JSON data.
+        seen: A coarse record of the posts of each training run behind the model. Files of format
+            versions 1 and 2 have none.
     """
 
     recipe: Recipe
@@ -85,6 +88,7 @@ class Scorer:
     attributes: list[str] = field(default_factory=list)
     scores: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
+    seen: list[SeenPosts] = field(default_factory=list)
 
     @property
     def multi_label(self) -> bool:
@@ -233,6 +237,14 @@ class Scorer:
         self.benign = benign
         self.set_threshold(asked)
 
+    def trained_on(self, texts: Iterable[str]) -> np.ndarray:
+        """A mask of the posts that `seen` shows were trained or validated on, repeats included.
+
+        Pass all the posts at once: matches so few that chance explains them count as none.
+        """
+        posts = as_posts(texts)
+        return np.any([np.zeros(len(posts), bool), *(run.among(posts) for run in self.seen)], 0)
+
     def as_keras(self) -> KerasNetwork:
         """The network in Keras. One that was loaded for ONNX Runtime is built anew."""
         if isinstance(self.network, KerasNetwork):
@@ -247,7 +259,7 @@ class Scorer:
         return {**vars(self), "featurizer": self.featurizer.state(), "network": network}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"attributes": [], "label_thresholds": []} | state)
+        vars(self).update(state)
         self.featurizer = self.recipe.featurizer.from_state(self.config, state["featurizer"])
         if not isinstance(state["network"], OnnxNetwork):
             self.network = KerasNetwork.build(self.recipe, self.config, state["network"])

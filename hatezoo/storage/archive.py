@@ -12,7 +12,7 @@ from hatezoo.errors import HatezooError
 from hatezoo.files import PathLike, atomic_path, user_path
 
 FORMAT = "hatezoo"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 CHECKSUMS = "SHA256SUMS"
 

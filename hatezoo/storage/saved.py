@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from hatezoo.data.seen import SeenPosts
 from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
 from hatezoo.files import PathLike, check_writable
 from hatezoo.recipe import Config
@@ -24,6 +25,7 @@ Runtime = Literal["onnx", "keras"]
 
 FEATURIZER = "featurizer.json"
 GRAPH = "model.onnx"
+SEEN = "seen.json"
 _PROBE_POSTS = ["What a lovely morning!", "Nobody wants you people here, so go away."]
 _LABEL_TYPES = (str, int, float, bool)
 
@@ -32,7 +34,10 @@ def save_scorer(scorer: Scorer, path: PathLike, compress: bool = False) -> None:
     """Write everything that scoring needs. A file already at `path` survives any failure."""
     check_writable(path)
     manifest, weights = describe(scorer), scorer.network.weights
-    files = {FEATURIZER: to_json(scorer.featurizer.state())}
+    files = {
+        FEATURIZER: to_json(scorer.featurizer.state()),
+        SEEN: to_json([run.state() for run in scorer.seen]),
+    }
     manifest |= {"weights": list(weights), "external_weights": None}
     try:
         network = _checked_onnx(scorer)
@@ -156,6 +161,7 @@ def _restore(manifest: Mapping[str, Any], files: Mapping[str, bytes], runtime: R
         attributes=manifest.get("attributes", []),
         scores=dict(manifest["scores"]),
         provenance=dict(manifest["provenance"]),
+        seen=[SeenPosts.from_state(run) for run in json.loads(files.get(SEEN, b"[]"))],
     )
     if not _is_consistent(scorer):
         raise ValueError("the classes, attributes or thresholds are wrong")

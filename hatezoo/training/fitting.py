@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from hatezoo.console import note
+from hatezoo.data.seen import SeenPosts
 from hatezoo.errors import HatezooError, HatezooWarning
 from hatezoo.recipe import Config, Recipe
 from hatezoo.scoring.runtimes import KerasNetwork
@@ -60,6 +61,7 @@ def fit_scorer(
         network=network,
         classes=data.classes,
         benign=data.benign,
+        seen=[SeenPosts.of(data.posts, int(options.seed))],
     )
     # Scored as in `predict`: long posts in windows, not truncated.
     probabilities = scorer.probabilities(data.posts[held_out])

@@ -164,7 +164,7 @@ def test_a_repacked_file_loads(rewrite):
         ({"files": {"extra.txt": b"hi"}, "checksums": False}, "altered"),
         ({"files": {"model.onnx": None}, "checksums": False}, "altered"),
         ({"files": {"SHA256SUMS": None}, "checksums": False}, "altered"),
-        ({"format_version": 3, "checksums": False}, "newer format version 3.*Upgrade"),
+        ({"format_version": 4, "checksums": False}, "newer format version 4.*Upgrade"),
         ({"format_version": "1"}, "no format version"),
         ({"format": "other"}, "not a hatezoo model"),
         ({"files": {"manifest.json": None}}, "not a hatezoo model"),

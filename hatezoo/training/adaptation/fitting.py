@@ -19,6 +19,7 @@ from hatezoo.baselines.classical.config import ClassicalConfig
 from hatezoo.baselines.classical.featurizer import TfidfFeaturizer
 from hatezoo.baselines.classical.solver import term_matrix
 from hatezoo.data.labels import class_index
+from hatezoo.data.seen import SeenPosts
 from hatezoo.data.splits import assign_group_folds, group_repeats
 from hatezoo.errors import HatezooError, HatezooWarning
 from hatezoo.evaluation.ranking import auc
@@ -79,6 +80,7 @@ def adapt(source: PathLike, options: Options, data: TrainingSet) -> Scorer:
     kept = {name: w for name, w in pretrained.weights.items() if name.startswith("attributes/")}
     config = cast(AdaptedConfig, scorer.config)
     scorer.network = with_head(pretrained.encoder, config, head.weights() | kept)
+    scorer.seen = [*pretrained.scorer.seen, SeenPosts.of(data.posts, int(options.seed))]
 
     unchanged = windows.scores(pretrained.scorer, pretrained.outputs(windows.features.dense))
     record = pretrained.scorer.provenance
