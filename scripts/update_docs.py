@@ -106,11 +106,16 @@ def is_current(page: str, fresh: str) -> bool:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pages", nargs="*", help="only these, such as docs/kapil.md")
     parser.add_argument("--check", action="store_true", help="change nothing; fail if stale")
     parser.add_argument("--root", type=Path, default=Path(__file__).resolve().parents[1])
     options = parser.parse_args(arguments)
+    known = pages(options.root)
+    chosen = [options.root / name for name in options.pages] or known
+    if unknown := [path for path in chosen if path not in known]:
+        parser.error(f"{unknown[0]} is not a page of the manual")
     tables, status = recorded_tables(options.root / "results"), 0
-    for path in pages(options.root):
+    for path in chosen:
         name, page = path.relative_to(options.root), path.read_text(encoding="utf-8")
         try:
             fresh = regenerated(page, tables)

@@ -19,6 +19,7 @@ from hatezoo.cli.inputs import (
 from hatezoo.console import note, progress_bar
 from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.files import atomic_path
+from hatezoo.reports.templates import PAGE_END
 from hatezoo.scoring import highlighting
 from hatezoo.scoring.explanation import Explanation, Method
 
@@ -132,7 +133,7 @@ def _open_output(path: str | None, format: Format) -> Iterator[TextIO]:
             stream.write(highlighting.PAGE_START)
         yield stream
         if format == "html":
-            stream.write(highlighting.PAGE_END)
+            stream.write(PAGE_END)
 
 
 def _json_line(row: "Row", explanation: Explanation) -> str:

@@ -21,7 +21,7 @@ from hatezoo.experiments.provenance import time_and_machine
 from hatezoo.experiments.store import Store
 from hatezoo.files import PathLike, user_path, write_text
 from hatezoo.reports import tables
-from hatezoo.reports.figures import add_legend, draw_curves, embed_figure, panel_grid
+from hatezoo.reports.plots import add_legend, draw_curves, embed_figure, panel_grid
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

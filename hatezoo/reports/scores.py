@@ -1,13 +1,11 @@
 """A model's scores on labelled posts, with their intervals, as data and as text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from rich.cells import cell_len
 
-from hatezoo.console import printable
 from hatezoo.data.labels import (
     LabelTable,
     as_label_table,
@@ -20,6 +18,7 @@ from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.evaluation.label_metrics import LabelMetrics, label_intervals, label_metrics
 from hatezoo.evaluation.metrics import AverageScores, ClassScores, Metrics, classification_metrics
 from hatezoo.evaluation.significance import Interval, bootstrap_intervals
+from hatezoo.reports.tables import text_table
 
 _ATTRIBUTE_THRESHOLD = 0.5
 _BATCH_SIZE = 1024
@@ -72,7 +71,7 @@ class Report:
             if by_fold := [_headline(fold)[name] for fold in self.folds]:
                 row += [f"{np.mean(by_fold):.3f}", f"{np.std(by_fold, ddof=1):.3f}"]
             rows.append(row)
-        return aligned(rows)
+        return text_table(rows[0], rows[1:])
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ class LabelReport:
     def __str__(self) -> str:
         scores = {"macro_f1": self.metrics.macro.f1, "micro_f1": self.metrics.micro.f1}
         rows = (_with_interval(name, f1, self.intervals[name]) for name, f1 in scores.items())
-        summary = aligned([["", "score", "95% interval"], *rows])
+        summary = text_table(["", "score", "95% interval"], rows)
         return f"{_label_table(self.metrics)}\n\n{summary}"
 
 
@@ -193,30 +192,30 @@ def baselines_table(cross_validation: Mapping[str, Any]) -> str:
         [label, *(_figure(scores[model]) for model in headings)]
         for label, scores in cross_validation["auc"].items()
     )
-    return aligned([["AUC", *headings.values()], *rows])
+    return text_table(["AUC", *headings.values()], rows)
 
 
 def class_table(metrics: Metrics) -> str:
     """Each class's scores and their averages, as lines of text."""
-    return aligned(
+    return text_table(
+        ["", "precision", "recall", "F1", "AUC", "posts"],
         [
-            ["", "precision", "recall", "F1", "AUC", "posts"],
             *(_row(name, scores, scores.support) for name, scores in metrics.per_class.items()),
             _row("macro average", metrics.macro, metrics.support),
             _row("weighted average", metrics.weighted, metrics.support),
-        ]
+        ],
     )
 
 
 def _label_table(metrics: LabelMetrics) -> str:
     labels = metrics.per_label.items()
-    return aligned(
+    return text_table(
+        ["", "precision", "recall", "F1", "AUC", "positive", "labelled"],
         [
-            ["", "precision", "recall", "F1", "AUC", "positive", "labelled"],
             *(_row(name, one, one.support, metrics.labelled[name]) for name, one in labels),
             [*_row("macro average", metrics.macro), "", f"{metrics.support:,}"],
             [*_row("micro average", metrics.micro), "", f"{metrics.support:,}"],
-        ]
+        ],
     )
 
 
@@ -242,16 +241,4 @@ def _confusion_table(metrics: Metrics) -> str:
         [name, *(f"{count:,}" for count in counts)]
         for name, counts in zip(metrics.classes, metrics.confusion, strict=True)
     )
-    return aligned([["true \\ predicted", *metrics.classes], *rows])
-
-
-def aligned(rows: Iterable[Sequence[str]]) -> str:
-    """A table with its first column to the left and the others to the right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    lines = []
-    for row in cells:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        others = (gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))
-        lines.append("  ".join([row[0] + gaps[0], *others]))
-    return "\n".join(lines)
+    return text_table(["true \\ predicted", *metrics.classes], rows)

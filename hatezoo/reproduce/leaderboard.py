@@ -23,7 +23,7 @@ from hatezoo.experiments.planner import Planner, missing_rows
 from hatezoo.experiments.provenance import run_record
 from hatezoo.experiments.store import DONE, NOT_RUN, Store
 from hatezoo.registry import get_recipe
-from hatezoo.reports.figures import add_legend, panel_grid
+from hatezoo.reports.plots import add_legend, panel_grid
 from hatezoo.reports.tables import markdown_table, paragraphs, score
 from hatezoo.reproduce.five_folds import FOLDS, SPLIT_SEED
 from hatezoo.reproduce.reporting import Results, by_setup, figure_in_report

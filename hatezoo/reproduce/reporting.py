@@ -14,7 +14,7 @@ from hatezoo.experiments.provenance import run_record
 from hatezoo.experiments.resources import corpus_digest, load_corpora
 from hatezoo.experiments.store import DONE, Store
 from hatezoo.files import write_text
-from hatezoo.reports.figures import embed_figure
+from hatezoo.reports.plots import embed_figure
 from hatezoo.reports.tables import markdown_table, paragraphs
 from hatezoo.reproduce.requests import DEMONSTRATION_NOTICE, SAMPLE, Corpora
 

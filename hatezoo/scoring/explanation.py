@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from hatezoo.reports.templates import PAGE_END
 from hatezoo.scoring import highlighting
 
 Method = Literal["occlusion", "gradient"]
@@ -54,7 +55,7 @@ class Explanation:
 
     def to_html(self) -> str:
         """A web page that needs no other file."""
-        return highlighting.PAGE_START + highlighting.as_html(self) + highlighting.PAGE_END
+        return highlighting.PAGE_START + highlighting.as_html(self) + PAGE_END
 
     def show(self) -> None:
         """Print the post and its heaviest words, in colour on a terminal."""

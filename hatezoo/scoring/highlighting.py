@@ -1,24 +1,19 @@
 """An explanation as terminal text and as HTML. Both escape the post, and read without colour."""
 
-import html
 import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from hatezoo.console import printable
+from hatezoo.reports.tables import html_text
+from hatezoo.reports.templates import page_start
 
-PAGE_START = """<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>The words behind the scores</title>
-</head>
-<body style="font-family:system-ui,sans-serif;max-width:50em;margin:2em auto;padding:0 1em">
-"""
-PAGE_END = "</body>\n</html>\n"
+PAGE_START = page_start(
+    "The words behind the scores",
+    "body { font-family: system-ui, sans-serif; max-width: 50em; margin: 2em auto;"
+    " padding: 0 1em }",
+)
 
 _LEVELS = 4
 _LISTED_WORDS = 5
@@ -83,17 +78,17 @@ def as_html(explanation: WeightedPost, *, prefix: str = "") -> str:
 
     def mark(word: str, weight: float, level: int) -> str:
         if not level:
-            return _escaped(word)
+            return html_text(word)
         style = (
             f"color:#000;background:{_PAGE_SHADES[weight > 0][level - 1]};"
             f"border-bottom:{level}px {'solid' if weight > 0 else 'dotted'} #000"
         )
         title = _number(explanation, weight)
-        return f'<mark style="{style}" title="{title}">{_escaped(word)}</mark>'
+        return f'<mark style="{style}" title="{title}">{html_text(word)}</mark>'
 
     post = _marked(explanation, mark, lambda gap: "<br>" * min(gap.count("\n"), 2) or " ")
     listed = ", ".join(
-        f"<bdi>{_escaped(word)}</bdi>&nbsp;{_number(explanation, weight)}"
+        f"<bdi>{html_text(word)}</bdi>&nbsp;{_number(explanation, weight)}"
         for word, weight in _top_words(explanation)
     )
     notes = f"{listed}<br>{_LEGENDS[explanation.method]}" if listed else _why_no_words(explanation)
@@ -101,7 +96,7 @@ def as_html(explanation: WeightedPost, *, prefix: str = "") -> str:
         # The classes stop a notebook from typesetting what lies between two dollar signs.
         '<div class="tex2jax_ignore mathjax_ignore" style="color:#000;background:#fff;'
         'border:1px solid #bbb;margin:1em 0;padding:0 1em;overflow-wrap:anywhere">\n'
-        f"<p><b>{_escaped(prefix + explanation.heading)}</b></p>\n"
+        f"<p><b>{html_text(prefix + explanation.heading)}</b></p>\n"
         f'<p dir="auto" style="font-size:1.15em;line-height:2">{post}</p>\n'
         f'<p style="font-size:0.85em;color:#444">{notes}</p>\n'
         "</div>\n"
@@ -144,7 +139,3 @@ def _number(explanation: WeightedPost, weight: float) -> str:
 
 def _why_no_words(explanation: WeightedPost) -> str:
     return "No single word moves the score." if explanation.words else "The post is empty."
-
-
-def _escaped(text: str) -> str:
-    return html.escape(printable(text))

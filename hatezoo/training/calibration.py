@@ -17,7 +17,8 @@ import numpy as np
 from hatezoo.data.labels import harmful_rows
 from hatezoo.data.posts import as_posts
 from hatezoo.errors import HatezooError
-from hatezoo.reports.scores import aligned, score_posts
+from hatezoo.reports.scores import score_posts
+from hatezoo.reports.tables import text_table
 from hatezoo.scoring.scorer import Scorer
 
 _TAILS = (0.025, 0.975)
@@ -61,7 +62,8 @@ class Calibration:
             interval = f"{rate.low:.1%} to {rate.high:.1%}"
             rows.append([name, f"{rate.expected:.1%}", interval, f"{rate.flagged} of {rate.posts}"])
         return (
-            f"Threshold {self.threshold:.6g}. On new posts like these:\n\n{aligned(rows)}\n\n"
+            f"Threshold {self.threshold:.6g}. On new posts like these:\n\n"
+            f"{text_table(rows[0], rows[1:])}\n\n"
             "The figures allow for having chosen the threshold on these posts. They hold only if "
             "the model was not trained on them."
         )

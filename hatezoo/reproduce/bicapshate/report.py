@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hatezoo.experiments.store import Store
-from hatezoo.reports.figures import add_legend, draw_curves, panel_grid
-from hatezoo.reports.plots import draw_confusion
+from hatezoo.reports.plots import add_legend, draw_confusion, draw_curves, panel_grid
 from hatezoo.reports.tables import paragraphs
 from hatezoo.reproduce.bicapshate import tables
 from hatezoo.reproduce.bicapshate.plan import DEMONSTRATION, FULL

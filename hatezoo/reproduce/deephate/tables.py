@@ -13,9 +13,9 @@ from hatezoo.evaluation.metrics import weighted_f1
 from hatezoo.experiments.folds import confusions
 from hatezoo.experiments.jobs import Record
 from hatezoo.experiments.store import NOT_RUN, Store
-from hatezoo.reports.figures import panel_grid
-from hatezoo.reports.plots import draw_confusion
+from hatezoo.reports.plots import draw_confusion, panel_grid
 from hatezoo.reports.tables import EMPTY, paragraphs, percent, score
+from hatezoo.reports.templates import PAGE_END
 from hatezoo.reproduce import reporting
 from hatezoo.reproduce.deephate import protocol, published, tasks
 from hatezoo.reproduce.deephate.protocol import CNN_GRU, DEEPHATE, MODELS, TFIDF, TOPICS
@@ -169,7 +169,7 @@ def _saliency_page(store: Store, rows: Results, row: Record) -> str | None:
     for example in json.loads(arrays[tasks.EXAMPLES].item()):
         example["words"] = tuple(Word(*word) for word in example["words"])
         page += highlighting.as_html(Explanation(**example), prefix="True class: ")
-    return f"`{write_local(store, row, 'saliency', 'html', page + highlighting.PAGE_END)}`"
+    return f"`{write_local(store, row, 'saliency', 'html', page + PAGE_END)}`"
 
 
 def _draw_confusion(ax: Any, row: Record) -> None:
