@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.sections import SECTIONS, section
 from hatezoo.errors import HatezooError, unknown_choice
-from hatezoo.experiments.provenance import hardware, versions
+from hatezoo.experiments.runner import hardware, versions
 from hatezoo.files import check_writable, write_text
 
 

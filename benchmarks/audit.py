@@ -17,7 +17,7 @@ from hatezoo.audit import SECTIONS, audit
 from hatezoo.cli.inputs import open_model
 from hatezoo.console import note
 from hatezoo.errors import HatezooError, UnavailableError
-from hatezoo.experiments.provenance import hardware, versions
+from hatezoo.experiments.runner import hardware, versions
 from hatezoo.files import check_writable, write_text
 from hatezoo.reproduce.leaderboard import cached_model_path
 from hatezoo.scoring.scorer import Scorer

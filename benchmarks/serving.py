@@ -23,7 +23,7 @@ import psutil
 from hatezoo.console import note
 from hatezoo.data import load_corpus
 from hatezoo.errors import HatezooError, UnavailableError
-from hatezoo.experiments.provenance import hardware, versions
+from hatezoo.experiments.runner import hardware, versions
 from hatezoo.files import check_writable, write_text
 from hatezoo.reports.tables import markdown_table
 

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 from hatezoo.evaluation.metrics import weighted_f1
 from hatezoo.experiments.folds import confusions
-from hatezoo.experiments.store import DONE, NOT_RUN, Store
+from hatezoo.experiments.jobs import DONE, NOT_RUN, Store
 from hatezoo.reports.tables import markdown_table, score
 from hatezoo.reproduce.deephate import published as deephate
 from hatezoo.reproduce.five_folds import BASELINE

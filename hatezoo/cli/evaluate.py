@@ -86,7 +86,7 @@ def evaluate(
         posts = select_posts(source, "test", split, label_column=columns, **reading)
         model, report = model or "default", _test(scorer, posts, benign_label)
     else:
-        from hatezoo.experiments.estimators import cross_validate
+        from hatezoo.experiments.folds import cross_validate
 
         if model is None:
             raise HatezooError("--folds needs a model. Add --model bicaps, or a saved model.")

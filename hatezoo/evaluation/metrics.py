@@ -1,4 +1,4 @@
-"""Precision, recall, F1 and AUC, for each class and averaged."""
+"""Precision, recall, F1 and AUC, for each class or label and averaged."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -170,3 +170,68 @@ def _ratio(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
 
 def _defined(value: float) -> float | None:
     return None if np.isnan(value) else float(value)
+
+
+@dataclass(frozen=True)
+class LabelMetrics:
+    """How well predictions match a table of labels.
+
+    Attributes:
+        support: The number of posts.
+        labelled: For each label, on how many posts it is not missing.
+        macro: The mean over the labels that some post has or is given.
+        micro: The scores of all the cells together.
+    """
+
+    support: int
+    labelled: dict[str, int]
+    per_label: dict[str, ClassScores]
+    macro: AverageScores
+    micro: AverageScores
+
+    def to_dict(self) -> dict[str, Any]:
+        """The scores as JSON data."""
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The reverse of `to_dict`."""
+        per_label = {name: ClassScores(**scores) for name, scores in data["per_label"].items()}
+        averages = {name: AverageScores(**data[name]) for name in ("macro", "micro")}
+        return cls(**{**data, "per_label": per_label, **averages})
+
+
+def label_metrics(
+    truth: np.ndarray, probabilities: np.ndarray, names: Sequence[Any], predictions: np.ndarray
+) -> LabelMetrics:
+    """Score `predictions` of 0 and 1. Each array has a row per post and a column per label."""
+    if np.isnan(truth).all():
+        raise HatezooError("There are no labels to score against. Give at least one 0 or 1.")
+    columns = zip(names, truth.T, probabilities.T, predictions.T, strict=True)
+    per_label = {str(name): _binary_scores(*column) for name, *column in columns}
+    pooled = _binary_scores(truth.ravel(), probabilities.ravel(), predictions.ravel())
+    return LabelMetrics(
+        support=len(truth),
+        labelled=dict(zip(per_label, (~np.isnan(truth)).sum(axis=0).tolist(), strict=True)),
+        per_label=per_label,
+        macro=_average(list(per_label.values())),
+        micro=_average([pooled]),
+    )
+
+
+def _binary_scores(truth: np.ndarray, scores: np.ndarray, decided: np.ndarray) -> ClassScores:
+    known = ~np.isnan(truth)
+    if not known.any():
+        return ClassScores(precision=None, recall=None, f1=None, support=0, auc=None)
+    both = np.column_stack([1 - scores[known], scores[known]])
+    metrics = classification_metrics(truth[known] == 1, both, ["no", "yes"], decided[known])
+    return metrics.per_class["yes"]
+
+
+def _average(labels: list[ClassScores]) -> AverageScores:
+    present = [
+        (one.precision or 0, one.recall or 0, one.f1) for one in labels if one.f1 is not None
+    ]
+    precision, recall, f1 = np.mean(present or [(0, 0, 0)], axis=0).tolist()
+    aucs = [one.auc for one in labels if one.auc is not None]
+    return AverageScores(precision, recall, f1, float(np.mean(aucs)) if aucs else None)

@@ -52,6 +52,23 @@ def bootstrap_intervals(
     return {name: _interval(values, confidence) for name, values in scores.items()}
 
 
+def label_intervals(truth: np.ndarray, predictions: np.ndarray, seed: int) -> dict[str, Interval]:
+    """95% bootstrap intervals for `macro_f1` and `micro_f1`, resampling whole posts."""
+    hits = 2 * ((truth == 1) & (predictions == 1))
+    totals = hits + (truth == 1 - predictions)
+    # Posts with the same outcomes are drawn together, so the cost follows the kinds of post.
+    kinds, counts = np.unique(np.hstack([hits, totals]), axis=0, return_counts=True)
+    draws = np.random.default_rng(seed).multinomial(len(truth), counts / len(truth), 2000)
+    hits, totals = np.hsplit(draws @ kinds, 2)
+    scores = {
+        "macro_f1": (hits / totals.clip(1)).sum(axis=1) / (totals > 0).sum(axis=1).clip(1),
+        "micro_f1": hits.sum(axis=1) / totals.sum(axis=1).clip(1),
+    }
+    return {
+        name: Interval(*np.quantile(f1, [0.025, 0.975]).tolist()) for name, f1 in scores.items()
+    }
+
+
 def paired_bootstrap(
     labels: ArrayLike,
     predictions_a: ArrayLike,

@@ -14,8 +14,7 @@ from hatezoo.data.tables import label_key
 from hatezoo.deephate.config import DeepHateConfig
 from hatezoo.deephate.vectors import choose_sources
 from hatezoo.errors import HatezooError, unknown_choice
-from hatezoo.experiments.fingerprint import fingerprint
-from hatezoo.experiments.resources import LEXICONS, Resources, find_resources
+from hatezoo.experiments.resources import LEXICONS, Resources, find_resources, fingerprint
 from hatezoo.recipe import Recipe
 from hatezoo.registry import BUILT_IN, PRESETS, get_recipe
 from hatezoo.storage.saved import load_scorer

@@ -13,14 +13,18 @@ from hatezoo.data.corpora import CORPORA, Corpus
 from hatezoo.errors import HatezooError, HatezooWarning, explain_missing_library, unknown_choice
 from hatezoo.experiments.candidates import Candidate, FrozenModel, candidates
 from hatezoo.experiments.designs import DataSource, Design, SplitOptions, make_designs
-from hatezoo.experiments.estimators import COSTS, LOSSES, fit_and_score
-from hatezoo.experiments.folds import FoldRunner
-from hatezoo.experiments.jobs import Lazy, Outcome, Record, digest
-from hatezoo.experiments.planner import Planner, missing_rows
+from hatezoo.experiments.folds import (
+    COSTS,
+    LOSSES,
+    FoldRunner,
+    Planner,
+    fit_and_score,
+    missing_rows,
+)
+from hatezoo.experiments.jobs import Lazy, Outcome, Record, Store, digest
 from hatezoo.experiments.resources import load_corpora
 from hatezoo.experiments.result import Comparison
 from hatezoo.experiments.runner import Execute, in_this_process, run
-from hatezoo.experiments.store import Store
 from hatezoo.files import PathLike, check_writable
 
 

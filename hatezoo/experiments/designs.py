@@ -10,8 +10,7 @@ from hatezoo.data import splits
 from hatezoo.data.corpora import CORPORA, Corpus
 from hatezoo.data.posts import as_posts, encode_labels, find_benign
 from hatezoo.errors import HatezooError, unknown_choice
-from hatezoo.experiments.estimators import fold_splits
-from hatezoo.experiments.folds import Dataset, Split, count_test_repeats
+from hatezoo.experiments.folds import Dataset, Split, count_test_repeats, fold_splits
 
 FOLDS = 5
 BINARY = ("benign", "harmful")

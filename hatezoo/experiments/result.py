@@ -14,11 +14,9 @@ from hatezoo.errors import HatezooError, explain_missing_library, unknown_choice
 from hatezoo.evaluation import significance
 from hatezoo.evaluation.metrics import classification_metrics
 from hatezoo.experiments.designs import Design
-from hatezoo.experiments.estimators import COSTS, LOSSES
-from hatezoo.experiments.folds import CV
-from hatezoo.experiments.jobs import Record
-from hatezoo.experiments.provenance import time_and_machine
-from hatezoo.experiments.store import Store
+from hatezoo.experiments.folds import COSTS, CV, LOSSES
+from hatezoo.experiments.jobs import Record, Store
+from hatezoo.experiments.runner import time_and_machine
 from hatezoo.files import PathLike, user_path, write_text
 from hatezoo.reports import tables
 from hatezoo.reports.plots import add_legend, draw_curves, embed_figure, panel_grid

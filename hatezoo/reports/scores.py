@@ -15,9 +15,15 @@ from hatezoo.data.labels import (
     match_labels,
 )
 from hatezoo.errors import HatezooError, unknown_choice
-from hatezoo.evaluation.label_metrics import LabelMetrics, label_intervals, label_metrics
-from hatezoo.evaluation.metrics import AverageScores, ClassScores, Metrics, classification_metrics
-from hatezoo.evaluation.significance import Interval, bootstrap_intervals
+from hatezoo.evaluation.metrics import (
+    AverageScores,
+    ClassScores,
+    LabelMetrics,
+    Metrics,
+    classification_metrics,
+    label_metrics,
+)
+from hatezoo.evaluation.significance import Interval, bootstrap_intervals, label_intervals
 from hatezoo.reports.tables import text_table
 
 _ATTRIBUTE_THRESHOLD = 0.5

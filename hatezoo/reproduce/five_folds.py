@@ -10,9 +10,8 @@ import numpy as np
 from hatezoo.baselines.classical.solver import tfidf_probabilities
 from hatezoo.data.corpora import Corpus
 from hatezoo.data.splits import Rows, stratified_folds
-from hatezoo.experiments.folds import CV, Dataset, FoldRunner, Split, pooled_outcome
+from hatezoo.experiments.folds import CV, Dataset, FoldRunner, Planner, Split, pooled_outcome
 from hatezoo.experiments.jobs import Arrays, Job, Lazy, Outcome, digest
-from hatezoo.experiments.planner import Planner
 from hatezoo.experiments.resources import corpus_digest
 from hatezoo.preprocessing import Pipeline
 from hatezoo.preprocessing.vectors import VectorSource, WordVectors

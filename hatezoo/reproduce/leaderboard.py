@@ -16,12 +16,17 @@ from hatezoo.data.splits import assign_folds, group_repeats
 from hatezoo.evaluation.metrics import classification_metrics
 from hatezoo.evaluation.significance import bootstrap_intervals
 from hatezoo.experiments import resources
-from hatezoo.experiments.estimators import COSTS, fit_and_score
-from hatezoo.experiments.folds import Dataset, FoldRunner, Split
-from hatezoo.experiments.jobs import Job, Lazy, NotRun, Outcome
-from hatezoo.experiments.planner import Planner, missing_rows
-from hatezoo.experiments.provenance import run_record
-from hatezoo.experiments.store import DONE, NOT_RUN, Store
+from hatezoo.experiments.folds import (
+    COSTS,
+    Dataset,
+    FoldRunner,
+    Planner,
+    Split,
+    fit_and_score,
+    missing_rows,
+)
+from hatezoo.experiments.jobs import DONE, NOT_RUN, Job, Lazy, NotRun, Outcome, Store
+from hatezoo.experiments.runner import run_record
 from hatezoo.registry import get_recipe
 from hatezoo.reports.plots import add_legend, panel_grid
 from hatezoo.reports.tables import markdown_table, paragraphs, score

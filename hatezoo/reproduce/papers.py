@@ -4,8 +4,8 @@ from importlib import import_module
 from types import ModuleType
 
 from hatezoo.console import note
+from hatezoo.experiments.jobs import Store
 from hatezoo.experiments.runner import Execute, in_new_process, run
-from hatezoo.experiments.store import Store
 from hatezoo.files import PathLike, check_writable, write_text
 from hatezoo.reproduce.requests import Request, choose
 

@@ -9,10 +9,9 @@ from typing import Any
 
 from hatezoo.data.lexicons import load_hate_lexicon
 from hatezoo.errors import UnavailableError
-from hatezoo.experiments.jobs import Record, digest
-from hatezoo.experiments.provenance import run_record
+from hatezoo.experiments.jobs import DONE, Record, Store, digest
 from hatezoo.experiments.resources import corpus_digest, load_corpora
-from hatezoo.experiments.store import DONE, Store
+from hatezoo.experiments.runner import run_record
 from hatezoo.files import write_text
 from hatezoo.reports.plots import embed_figure
 from hatezoo.reports.tables import markdown_table, paragraphs

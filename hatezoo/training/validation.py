@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hatezoo.data.splits import group_repeats, stratified_holdout
-from hatezoo.evaluation.label_metrics import label_metrics
-from hatezoo.evaluation.metrics import classification_metrics
+from hatezoo.evaluation.metrics import classification_metrics, label_metrics
 from hatezoo.scoring.scorer import DEFAULT_THRESHOLD, Scorer, Threshold
 from hatezoo.training.training_set import TrainingSet
 

@@ -6,7 +6,8 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from hatezoo.data.labels import as_label_table, harmful_rows
 from hatezoo.errors import HatezooError, HatezooWarning
-from hatezoo.evaluation.label_metrics import LabelMetrics, label_intervals, label_metrics
+from hatezoo.evaluation.metrics import LabelMetrics, label_metrics
+from hatezoo.evaluation.significance import label_intervals
 
 CLASSES = ["hate", "neither", "offensive"]
 

@@ -19,7 +19,7 @@ from hatezoo.data import Corpus, load_corpus
 from hatezoo.errors import HatezooError, HatezooWarning
 from hatezoo.evaluation.significance import corrected_t_test
 from hatezoo.experiments import candidates, resources, runner
-from hatezoo.experiments.estimators import cross_validate
+from hatezoo.experiments.folds import cross_validate
 from hatezoo.experiments.result import Comparison
 
 SAVED = str(Path(__file__).parents[1] / "fixtures" / "version-2-attributes.hatezoo")

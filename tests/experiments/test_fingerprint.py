@@ -3,7 +3,7 @@ import subprocess
 import sys
 import threading
 
-from hatezoo.experiments.fingerprint import fingerprint
+from hatezoo.experiments.resources import fingerprint
 
 NOTEBOOK = """
 from sklearn.base import BaseEstimator
@@ -39,7 +39,7 @@ def test_any_edit_to_a_users_code_changes_it():
 
 
 def test_it_is_the_same_in_another_process():
-    script = f"from hatezoo.experiments.fingerprint import fingerprint\n{NOTEBOOK}"
+    script = f"from hatezoo.experiments.resources import fingerprint\n{NOTEBOOK}"
     script += "print(fingerprint(model))"
     command = [sys.executable, "-c", script]
     found = {subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": n}) for n in "12"}

@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from hatezoo.errors import HatezooError
-from hatezoo.experiments import progress
-from hatezoo.experiments.jobs import Job, NotRun, Outcome
+from hatezoo.experiments import runner
+from hatezoo.experiments.jobs import Job, NotRun, Outcome, Store
 from hatezoo.experiments.runner import in_new_process, in_this_process, run
-from hatezoo.experiments.store import Store
 from hatezoo.parallel import Cluster
 from hatezoo.reports.tables import csv_table, markdown_table
 
@@ -109,7 +108,7 @@ def test_a_foreign_csv_is_left_alone(store, job, content):
 
 
 def test_progress_is_plain_lines_without_a_terminal(store, job, capsys, monkeypatch):
-    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(runner, "_SECONDS_BETWEEN_LINES", 0)
     go(store, job("a"), job("b"))
     out, err = capsys.readouterr()
     lines = err.splitlines()
@@ -117,23 +116,8 @@ def test_progress_is_plain_lines_without_a_terminal(store, job, capsys, monkeypa
     assert lines[2].startswith("[1/2] a: done in") and lines[2].endswith("left in all")
 
 
-def test_the_estimate_tells_start_up_from_pace():
-    # Each job takes 20 s to start, then 1 s for each unit of cost.
-    now = 0
-    estimate = progress.Estimate([10, 100], clock=lambda: now)
-    now = 21
-    estimate.advance(0.1)
-    assert estimate.seconds_left() is None
-    now = 25
-    estimate.advance(0.5)
-    assert estimate.seconds_left() == pytest.approx(5 + 20 + 100)
-    now = 30
-    estimate.finish()
-    assert estimate.seconds_left() == pytest.approx(20 + 100)
-
-
 def test_durations():
-    assert [progress.duration(s) for s in (4.2, 600, 3599)] == ["4 s", "10 min", "1 h 0 min"]
+    assert [runner.duration(s) for s in (4.2, 600, 3599)] == ["4 s", "10 min", "1 h 0 min"]
 
 
 def test_markdown_table():

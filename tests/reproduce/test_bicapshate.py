@@ -13,9 +13,8 @@ from hatezoo.data import Corpus, load_corpus
 from hatezoo.errors import HatezooError, HatezooWarning, StandInWarning, UnavailableError
 from hatezoo.experiments import resources
 from hatezoo.experiments.folds import FoldRunner
-from hatezoo.experiments.jobs import Job, NotRun, Outcome
+from hatezoo.experiments.jobs import Job, NotRun, Outcome, Store
 from hatezoo.experiments.runner import in_this_process
-from hatezoo.experiments.store import Store
 from hatezoo.reproduce import bicapshate, papers
 from hatezoo.reproduce.bicapshate.protocol import DATASETS, post_counts, prepare, run_system
 from hatezoo.reproduce.bicapshate.systems import BICAPS

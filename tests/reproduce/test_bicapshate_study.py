@@ -7,9 +7,8 @@ from hatezoo.baselines.classical.solver import tfidf_probabilities
 from hatezoo.data import Corpus, load_corpus
 from hatezoo.errors import HatezooError, UnavailableError
 from hatezoo.experiments import resources
-from hatezoo.experiments.jobs import NotRun, Outcome
+from hatezoo.experiments.jobs import NotRun, Outcome, Store
 from hatezoo.experiments.runner import in_this_process
-from hatezoo.experiments.store import Store
 from hatezoo.registry import get_recipe
 from hatezoo.reproduce import bicapshate, papers
 from hatezoo.reproduce.bicapshate.protocol import prepare

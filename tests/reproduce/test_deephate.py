@@ -18,9 +18,8 @@ from hatezoo.errors import HatezooError
 from hatezoo.evaluation.metrics import confusion_matrix
 from hatezoo.experiments import resources
 from hatezoo.experiments.folds import FoldRunner
-from hatezoo.experiments.jobs import Job, NotRun
+from hatezoo.experiments.jobs import Job, NotRun, Store
 from hatezoo.experiments.runner import in_this_process
-from hatezoo.experiments.store import Store
 from hatezoo.preprocessing import Pipeline
 from hatezoo.preprocessing.vectors import choose_vectors
 from hatezoo.reproduce import deephate, five_folds, papers

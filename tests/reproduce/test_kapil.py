@@ -8,9 +8,8 @@ from hatezoo.errors import HatezooError, StandInWarning, UnavailableError
 from hatezoo.evaluation.metrics import weighted_f1
 from hatezoo.experiments import resources
 from hatezoo.experiments.folds import FoldRunner
-from hatezoo.experiments.jobs import Job, Lazy, NotRun
+from hatezoo.experiments.jobs import Job, Lazy, NotRun, Store
 from hatezoo.experiments.runner import in_this_process
-from hatezoo.experiments.store import Store
 from hatezoo.kapil import KapilConfig
 from hatezoo.preprocessing import Pipeline
 from hatezoo.preprocessing.vectors import choose_vectors

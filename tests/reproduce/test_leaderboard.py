@@ -4,8 +4,8 @@ from sklearn.metrics import f1_score
 from hatezoo import HateClassifier
 from hatezoo.data import Corpus, load_corpus
 from hatezoo.errors import HatezooError
+from hatezoo.experiments.jobs import Store
 from hatezoo.experiments.runner import in_this_process
-from hatezoo.experiments.store import Store
 from hatezoo.reproduce import leaderboard, papers
 from hatezoo.reproduce.requests import Request
 

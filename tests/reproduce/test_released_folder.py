@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hatezoo.experiments.store import Store
+from hatezoo.experiments.jobs import Store
 from hatezoo.reports.tables import percent, score
 from hatezoo.reproduce.papers import reproduce
 from hatezoo.reproduce.requests import Request

@@ -3,8 +3,7 @@ import pytest
 
 from benchmarks import learning_curves
 from hatezoo.errors import HatezooError
-from hatezoo.experiments.jobs import Job, Outcome
-from hatezoo.experiments.store import Store
+from hatezoo.experiments.jobs import Job, Outcome, Store
 from scripts.readme_tables import preset_table
 from scripts.update_docs import is_current, main, regenerated
 

@@ -6,8 +6,8 @@ from typing import Any
 from hatezoo.bicaps.config import BiCapsConfig
 from hatezoo.data.corpora import CORPORA, Corpus
 from hatezoo.errors import HatezooError
+from hatezoo.experiments.folds import Planner
 from hatezoo.experiments.jobs import Job, Lazy, NotRun, Record
-from hatezoo.experiments.planner import Planner
 from hatezoo.experiments.resources import LEXICONS, Resources, corpus_digest, find_resources
 from hatezoo.registry import ALIASES
 from hatezoo.reproduce.bicapshate import protocol, systems

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from hatezoo.experiments.store import Store
+from hatezoo.experiments.jobs import Store
 from hatezoo.reports.plots import add_legend, draw_confusion, draw_curves, panel_grid
 from hatezoo.reports.tables import paragraphs
 from hatezoo.reproduce.bicapshate import tables

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from statistics import mean, stdev
 
-from hatezoo.experiments.jobs import Record
-from hatezoo.experiments.store import DONE, NOT_RUN
+from hatezoo.experiments.jobs import DONE, NOT_RUN, Record
 from hatezoo.reports.tables import EMPTY, cell, markdown_table, paragraphs, score
 from hatezoo.reproduce.bicapshate.plan import DEMONSTRATION
 from hatezoo.reproduce.bicapshate.protocol import MULTI_CLASS, TASKS

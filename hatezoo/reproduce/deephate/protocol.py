@@ -10,8 +10,8 @@ from hatezoo.data.derived import COMBINED_CLASSES, COMBINED_PARTS, combined, wit
 from hatezoo.deephate.cleaning import cleaning_pipeline
 from hatezoo.deephate.config import DeepHateConfig
 from hatezoo.deephate.vectors import PAPER_VECTORS, requested_vectors
+from hatezoo.experiments.folds import missing_rows
 from hatezoo.experiments.jobs import Job, NotRun, digest
-from hatezoo.experiments.planner import missing_rows
 from hatezoo.experiments.resources import find_vectors, load_corpora, name_of
 from hatezoo.preprocessing.vectors import VectorSource
 from hatezoo.registry import get_recipe

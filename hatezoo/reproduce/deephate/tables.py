@@ -11,8 +11,7 @@ from hatezoo.console import printable
 from hatezoo.deephate.sentiment import SENTIMENTS, label_sentiments
 from hatezoo.evaluation.metrics import weighted_f1
 from hatezoo.experiments.folds import confusions
-from hatezoo.experiments.jobs import Record
-from hatezoo.experiments.store import NOT_RUN, Store
+from hatezoo.experiments.jobs import NOT_RUN, Record, Store
 from hatezoo.reports.plots import draw_confusion, panel_grid
 from hatezoo.reports.tables import EMPTY, paragraphs, percent, score
 from hatezoo.reports.templates import PAGE_END

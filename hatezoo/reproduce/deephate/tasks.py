@@ -28,8 +28,16 @@ from hatezoo.experiments.folds import (
     count_test_repeats,
     pooled_outcome,
 )
-from hatezoo.experiments.jobs import Arrays, Lazy, Outcome, Record, digest
-from hatezoo.experiments.store import load_arrays, locked, save_arrays
+from hatezoo.experiments.jobs import (
+    Arrays,
+    Lazy,
+    Outcome,
+    Record,
+    digest,
+    load_arrays,
+    locked,
+    save_arrays,
+)
 from hatezoo.recipe import Fitted
 from hatezoo.registry import get_recipe
 from hatezoo.reproduce.five_folds import FoldTrainer

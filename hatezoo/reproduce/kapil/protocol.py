@@ -9,9 +9,8 @@ import numpy as np
 from hatezoo.console import note
 from hatezoo.data.corpora import CORPORA
 from hatezoo.deephate.vectors import requested_vectors
-from hatezoo.experiments.folds import FoldRunner, count_test_repeats
+from hatezoo.experiments.folds import FoldRunner, count_test_repeats, missing_rows
 from hatezoo.experiments.jobs import Job, Lazy, NotRun, Outcome, Record, digest
-from hatezoo.experiments.planner import missing_rows
 from hatezoo.experiments.resources import find_vectors, name_of
 from hatezoo.kapil.cleaning import cleaning_pipeline, read_spellings
 from hatezoo.kapil.config import VECTOR_SETS, KapilConfig

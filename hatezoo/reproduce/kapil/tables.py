@@ -10,8 +10,7 @@ from hatezoo.data.corpora import CORPORA
 from hatezoo.evaluation.metrics import weighted_f1
 from hatezoo.evaluation.significance import paired_bootstrap
 from hatezoo.experiments.folds import CV, confusions
-from hatezoo.experiments.jobs import Job, Outcome, Record
-from hatezoo.experiments.store import NOT_RUN, Store
+from hatezoo.experiments.jobs import NOT_RUN, Job, Outcome, Record, Store
 from hatezoo.kapil.recipe import MODELS
 from hatezoo.reports.plots import confusion_figure
 from hatezoo.reports.tables import EMPTY, markdown_table, paragraphs, percent
