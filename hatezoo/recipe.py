@@ -25,6 +25,11 @@ MAX_POST_LENGTH = 100_000
 DECIDED = {"decided": True}
 """Metadata for a config field whose value is computed during fitting, not set by the user."""
 
+FOR_OWN_POSTS = {"min_posts": 2}
+"""What the papers have no setting for, and every model does when it trains on a user's posts."""
+AS_PUBLISHED = dict.fromkeys(FOR_OWN_POSTS)
+"""The settings that undo `FOR_OWN_POSTS`."""
+
 _OPTIONAL_OUTPUTS = ("multi_label", "num_attributes")
 
 Inputs = dict[str, np.ndarray]
@@ -45,6 +50,9 @@ class Config:
     optimizer: Literal["adam", "adamax", "adadelta", "sgd"] = "adam"
     learning_rate: float | None = None
     """None uses the optimiser's default."""
+    min_posts: int | None = None
+    """A word or n-gram is kept only if this many distinct training posts have it, so that a saved
+    model does not give one post away. None, as in the papers, has no such rule."""
 
     def __post_init__(self) -> None:
         for name, annotation in get_type_hints(type(self)).items():
@@ -75,13 +83,13 @@ class Config:
         return [item.name for item in fields(cls) if item.metadata == DECIDED]
 
     def to_dict(self) -> dict[str, Any]:
-        """The settings as plain data. `multi_label` and `num_attributes` appear only when set.
+        """The settings as plain data. Those that the papers lack appear only when set.
 
         Stored results are keyed by this dict, so a field at a default that changes nothing must
         stay out of it.
         """
-        items = asdict(self).items()
-        return {name: value for name, value in items if value or name not in _OPTIONAL_OUTPUTS}
+        items, optional = asdict(self).items(), {*_OPTIONAL_OUTPUTS, *AS_PUBLISHED}
+        return {name: value for name, value in items if value or name not in optional}
 
 
 def _checked(name: str, value: Any, annotation: Any) -> Any:
@@ -197,7 +205,8 @@ class Recipe:
     model_module: str
     """The name of the module with `build_model`. It is imported late, as it needs TensorFlow."""
     practical: Mapping[str, Any] = field(default_factory=dict)
-    """Overrides of the paper's settings that are the defaults for training on a user's data."""
+    """Overrides of the paper's settings that are the defaults for training on a user's data.
+    `FOR_OWN_POSTS` is added to them."""
     solve: Solver | None = None
     """Trains a model that has no epochs, such as a tree. Its network is used only for inference."""
     supports_multi_label: bool = False
@@ -208,6 +217,10 @@ class Recipe:
     """False hides the model from `hatezoo models`. Its saved files still load."""
     graph_module: str | None = None
     """A module whose `build_graph(config, weights)` writes the ONNX graph, instead of tracing."""
+
+    def __post_init__(self) -> None:
+        unset = {k: v for k, v in FOR_OWN_POSTS.items() if getattr(self.config, k, None) is None}
+        object.__setattr__(self, "practical", {**unset, **self.practical})
 
     def fit_featurizer(
         self, texts: Iterable[str], cfg: Config | Mapping[str, Any] | None = None, *, seed: int = 0
@@ -233,7 +246,7 @@ class Recipe:
 
     def known(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """`settings`, without the keys that this model's config does not have."""
-        names = self.config.to_dict()
+        names = self.config.to_dict() | AS_PUBLISHED
         return {name: value for name, value in settings.items() if name in names}
 
     @property

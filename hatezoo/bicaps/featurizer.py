@@ -9,6 +9,7 @@ from hatezoo.bicaps.config import BiCapsConfig
 from hatezoo.bicaps.features import FEATURE_NAMES, AuxiliaryFeatures
 from hatezoo.preprocessing import Vocabulary
 from hatezoo.preprocessing.encoding import WordEncoder, WordFeaturizer
+from hatezoo.preprocessing.vocabulary import NO_WORD, shared_words
 from hatezoo.recipe import Fitted, Inputs
 
 PAPER_VECTORS = "glove-twitter-100"
@@ -30,7 +31,9 @@ class BiCapsFeaturizer(WordFeaturizer):
             keep_stop_words=config.keep_stop_words, keep_hashtags=config.keep_hashtags
         )
         cleaned = [pipeline(text) for text in texts]
-        vocabulary = Vocabulary.fit(map(str.split, cleaned), max_words=config.vocab_size - 1)
+        shared = shared_words(texts, cleaned, config.min_posts)
+        frequent = Vocabulary.fit(map(str.split, shared), max_words=config.vocab_size - 1).words
+        vocabulary = Vocabulary(frequent or [NO_WORD])
         words = WordEncoder(vocabulary, config.max_length, config.padding_side, truncate="front")
 
         features, resources = None, {}
@@ -47,7 +50,7 @@ class BiCapsFeaturizer(WordFeaturizer):
 
         sized = config.updated({"num_features": len(FEATURE_NAMES)})
         fitted = cls(pipeline, words, features).with_vectors(
-            sized, source, cleaned, seed, config.oov
+            sized, source, shared, seed, config.oov
         )
         return replace(fitted, resources={**fitted.resources, **resources})
 

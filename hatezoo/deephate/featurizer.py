@@ -13,6 +13,7 @@ from hatezoo.deephate.topics import TopicModel, fit_topics
 from hatezoo.deephate.vectors import choose_sources, semantic_embeddings
 from hatezoo.preprocessing import Pipeline
 from hatezoo.preprocessing.encoding import WordEncoder, WordFeaturizer, frequent_words
+from hatezoo.preprocessing.vocabulary import shared_words
 from hatezoo.recipe import Fitted, Inputs
 
 if TYPE_CHECKING:
@@ -31,7 +32,10 @@ class DeepHateFeaturizer(WordFeaturizer):
         pipeline = cleaning_pipeline()
         cleaned = [pipeline(text) for text in texts]
         labels = label_sentiments(texts, config.sentiment_rule) if config.use_sentiment else None
-        return cls.fit_cleaned(config, pipeline, cleaned, sources, seed, sentiments=labels)
+        shared = shared_words(texts, cleaned, config.min_posts)
+        return cls.fit_cleaned(
+            config, pipeline, cleaned, sources, seed, shared=shared, sentiments=labels
+        )
 
     @classmethod
     def fit_cleaned(
@@ -42,6 +46,7 @@ class DeepHateFeaturizer(WordFeaturizer):
         sources: "Mapping[str, VectorSource]",
         seed: int,
         *,
+        shared: Sequence[str] | None = None,
         sentiments: np.ndarray | None = None,
         sentiment_table: np.ndarray | None = None,
         topics: TopicModel | None = None,
@@ -50,13 +55,15 @@ class DeepHateFeaturizer(WordFeaturizer):
 
         Args:
             sources: The vectors for each of `SEMANTIC_EMBEDDINGS`.
+            shared: `shared_words` of the posts, if the model may not store all their words.
             sentiments: `label_sentiments` of the raw posts, to train their embeddings on.
             sentiment_table: The sentiment embeddings of an earlier fit on the same posts.
             topics: Those of an earlier fit on the same posts, to use instead of fitting them.
         """
-        words = fit_words(config, cleaned)
+        shared = shared or cleaned
+        words = fit_words(config, shared)
         embeddings, resources = semantic_embeddings(
-            words, sources, cleaned, seed=seed, oov=config.oov
+            words, sources, shared, seed=seed, oov=config.oov
         )
         tables = {"embeddings": embeddings}
         if config.use_sentiment:
@@ -73,7 +80,7 @@ class DeepHateFeaturizer(WordFeaturizer):
                 )
             tables["sentiment"] = sentiment_table
         if config.use_topics and topics is None:
-            topics = fit_topics(cleaned, config.num_topics, seed)
+            topics = fit_topics(shared, config.num_topics, seed)
         _, rows, columns = embeddings.shape
         return Fitted(
             cls(pipeline, words, topics if config.use_topics else None),

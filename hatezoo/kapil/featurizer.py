@@ -18,6 +18,7 @@ from hatezoo.preprocessing.encoding import (
     trim_padding,
     window_spans,
 )
+from hatezoo.preprocessing.vocabulary import shared_words
 from hatezoo.recipe import Fitted, Inputs
 
 if TYPE_CHECKING:
@@ -35,10 +36,11 @@ class KapilFeaturizer(WordFeaturizer):
         from hatezoo.preprocessing.vectors import choose_vectors
 
         pipeline = cleaning_pipeline(read_spellings(config.spellings))
-        source = None
+        cleaned, source = [pipeline(text) for text in texts], None
         if config.use_words:
+            cleaned = shared_words(texts, cleaned, config.min_posts)
             source = choose_vectors(config.vectors, default=config.paper_vectors)
-        return cls.fit_cleaned(config, pipeline, [pipeline(text) for text in texts], source, seed)
+        return cls.fit_cleaned(config, pipeline, cleaned, source, seed)
 
     @classmethod
     def fit_cleaned(

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from hatezoo.errors import HatezooError
 from hatezoo.preprocessing.pipeline import Pipeline
-from hatezoo.preprocessing.vocabulary import Side, Vocabulary
+from hatezoo.preprocessing.vocabulary import NO_WORD, Side, Vocabulary
 from hatezoo.recipe import Config, Featurizer, Fitted, Inputs
 
 if TYPE_CHECKING:
@@ -29,8 +28,10 @@ def frequent_words(cleaned: Sequence[str], min_count: int, size: int | None = No
     `size` is the most ids, those for padding and for unknown words included.
     """
     posts, limit = [post.split() for post in cleaned], size and size - 2
-    frequent = Vocabulary.fit(posts, max_words=limit, min_count=min_count, keep_unknown=True)
-    return frequent if frequent.words else Vocabulary.fit(posts, max_words=limit, keep_unknown=True)
+    for count in (min_count, 1):
+        if words := Vocabulary.fit(posts, max_words=limit, min_count=count).words:
+            break
+    return Vocabulary(words or [NO_WORD], keep_unknown=True)
 
 
 def trim_padding(ids: np.ndarray) -> np.ndarray:
@@ -46,13 +47,6 @@ class WordEncoder:
     length: int
     pad: Side
     truncate: Side
-
-    def __post_init__(self) -> None:
-        if not self.vocabulary.words:
-            raise HatezooError(
-                "No words are left in the training posts after cleaning. "
-                "Check that they are the right column, and in English."
-            )
 
     def encode(self, cleaned: Sequence[str]) -> np.ndarray:
         """Token ids of shape `(posts, length)`."""
@@ -82,8 +76,6 @@ class WordEncoder:
             "coverage": round(vectors.coverage, 4),
         }
         return np.pad(vectors.matrix, [(self.vocabulary.first_id, 0), (0, 0)]), record
-
-    table = embedding_matrix  # Its name in the first release.
 
     def state(self) -> dict[str, Any]:
         """JSON data for `from_state`."""

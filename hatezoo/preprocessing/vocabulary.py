@@ -1,18 +1,77 @@
-"""The mapping from words to the rows of an embedding matrix."""
+"""Which words a model keeps, and their mapping to the rows of an embedding matrix."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
 from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hatezoo.errors import HatezooError, unknown_choice
+from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
 
 Side = Literal["front", "end"]
 
 _UNKNOWN_ID = 1
+
+NO_WORD = ""
+"""Fills a vocabulary that would be empty, which no network or estimator takes. No post has it."""
+
+
+def document_frequencies(
+    texts: Sequence[str],
+    cleaned: Sequence[str],
+    analyse: Callable[[str], Iterable[str]],
+    min_posts: int | None,
+) -> dict[str, int]:
+    """How many posts have each term that a model may store: those of `min_posts` distinct posts.
+
+    A term that one post alone has may be a name, a number or a password. Every featurizer chooses
+    its terms among these. A post and its near-duplicates, such as retweets, count as one post.
+
+    Args:
+        texts: The raw training posts.
+        cleaned: Each of them as the featurizer reads it.
+        analyse: From a cleaned post to its words or n-grams.
+        min_posts: None keeps every term.
+    """
+    from hatezoo.data.splits import group_repeats
+
+    counts = Counter(term for post in cleaned for term in set(analyse(post)))
+    if not min_posts:
+        return counts
+    repeats, distinct = defaultdict(list), counts.copy()
+    for group, post in zip(group_repeats(texts).tolist(), cleaned, strict=True):
+        repeats[group].append(post)
+    for posts in (posts for posts in repeats.values() if len(posts) > 1):
+        in_group = Counter(term for post in posts for term in set(analyse(post)))
+        distinct.subtract({term: count - 1 for term, count in in_group.items()})
+    return {term: count for term, count in counts.items() if distinct[term] >= min_posts}
+
+
+def shared_words(texts: Sequence[str], cleaned: Sequence[str], min_posts: int | None) -> list[str]:
+    """The cleaned posts with only the words that `document_frequencies` allows, to fit on."""
+    if not any(map(str.strip, cleaned)):
+        raise HatezooError(
+            "No words are left in the training posts after cleaning. "
+            "Check that they are the right column, and in English."
+        )
+    if not min_posts:
+        return list(cleaned)
+    kept = document_frequencies(texts, cleaned, str.split, min_posts)
+    if not kept:
+        warn_of_no_shared_words(min_posts)
+    return [" ".join(filter(kept.__contains__, post.split())) for post in cleaned]
+
+
+def warn_of_no_shared_words(min_posts: int) -> None:
+    """Say that a tiny training set has left a model without a vocabulary."""
+    message = (
+        f"No word is in {min_posts} different training posts, so the model knows none. "
+        "Add posts, or set min_posts=1, which saves every word in the model's file."
+    )
+    warnings.warn(message, HatezooWarning, stacklevel=3)
 
 
 class Vocabulary:

@@ -13,6 +13,7 @@ from hatezoo.bicaps.cleaning import cleaning_pipeline
 from hatezoo.errors import HatezooError
 from hatezoo.preprocessing import Pipeline, steps
 from hatezoo.preprocessing.encoding import window_spans
+from hatezoo.preprocessing.vocabulary import NO_WORD, document_frequencies, warn_of_no_shared_words
 from hatezoo.recipe import Featurizer, Fitted, Inputs
 
 _WORD = re.compile(r"\b\w\w+\b")
@@ -59,19 +60,29 @@ class TfidfFeaturizer(Featurizer):
         self._idf = np.log((1 + posts) / (1 + counts)) + 1
 
     @classmethod
-    def fit(cls, config: ClassicalConfig, texts: Sequence[str], seed: int) -> Fitted:
+    def fit(
+        cls,
+        config: ClassicalConfig,
+        texts: Sequence[str],
+        seed: int,
+        originals: Sequence[str] | None = None,
+    ) -> Fitted:
+        """If another model has cleaned `texts`, the raw `originals` say which are repeats."""
         pipeline = cleaning_pipeline() if config.reads == "words" else Pipeline([steps.lowercase])
         cleaned = [pipeline(text) for text in texts]
         blocks = []
         for analyse in _ANALYSERS[config.reads]:
-            counts = Counter(term for post in cleaned for term in set(analyse(post)))
+            counts = document_frequencies(originals or texts, cleaned, analyse, config.min_posts)
             blocks.append({term: n for term, n in sorted(counts.items()) if n >= config.min_count})
+        if not any(blocks):
+            if not (config.min_posts and config.min_posts >= config.min_count and any(cleaned)):
+                raise HatezooError(
+                    "No terms are left in the training posts. Check that they are the right "
+                    "column, or lower min_count."
+                )
+            warn_of_no_shared_words(config.min_posts)
+            blocks[0] = {NO_WORD: 0}
         featurizer = cls(config, pipeline, len(texts), blocks)
-        if not featurizer.num_terms:
-            raise HatezooError(
-                "No terms are left in the training posts. Check that they are the right column, "
-                "or lower min_count."
-            )
         return Fitted(featurizer, config.updated({"num_terms": featurizer.num_terms}))
 
     @classmethod

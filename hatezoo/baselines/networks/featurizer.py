@@ -16,6 +16,7 @@ from hatezoo.preprocessing.encoding import (
     trim_padding,
     window_spans,
 )
+from hatezoo.preprocessing.vocabulary import shared_words
 from hatezoo.recipe import Fitted, Inputs
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class BaselineFeaturizer(WordFeaturizer):
     def fit(cls, config: BaselineConfig, texts: Sequence[str], seed: int) -> Fitted:
         pipeline = cleaning_pipeline()
         cleaned = [pipeline(text) for text in texts]
-        return cls.fit_cleaned(config, pipeline, cleaned, _vector_source(config), seed)
+        return cls.fit_cleaned(config, pipeline, cleaned, _vector_source(config), seed, texts)
 
     @classmethod
     def fit_cleaned(
@@ -46,17 +47,24 @@ class BaselineFeaturizer(WordFeaturizer):
         cleaned: Sequence[str],
         source: "VectorSource | None",
         seed: int,
+        texts: Sequence[str] = (),
     ) -> Fitted:
-        """`fit` for posts that `pipeline` has cleaned. No `source` means random vectors."""
+        """`fit` for posts that `pipeline` has cleaned. No `source` means random vectors.
+
+        Only `min_posts` needs the raw `texts`.
+        """
+
+        def encoder(posts: Sequence[str], rows: int, length: int) -> WordEncoder:
+            shared = shared_words(texts, posts, config.min_posts)
+            return WordEncoder(frequent_words(shared, config.min_count, rows), length, "end", "end")
+
         words = characters = None
         in_bigrams = config.reads == "bigrams"
         if config.use_words:
-            words = _encoder(cleaned, config.vocab_size, config.min_count, config.max_length)
+            words = encoder(cleaned, config.vocab_size, config.max_length)
         if config.use_characters:
             spelled = [_character_tokens(post, in_bigrams) for post in cleaned]
-            characters = _encoder(
-                spelled, config.char_vocab_size, config.min_count, config.max_characters
-            )
+            characters = encoder(spelled, config.char_vocab_size, config.max_characters)
         featurizer = cls(pipeline, words, characters, in_bigrams)
         return featurizer.with_vectors(config, source, cleaned, seed)
 
@@ -100,10 +108,6 @@ def _character_tokens(cleaned: str, in_bigrams: bool) -> str:
     """The post as space-separated characters, or as the bigrams that end on each character."""
     characters = _SPACE.join(cleaned.split())
     return " ".join(map("".join, pairwise(_SPACE + characters)) if in_bigrams else characters)
-
-
-def _encoder(posts: Sequence[str], rows: int, min_count: int, length: int) -> WordEncoder:
-    return WordEncoder(frequent_words(posts, min_count, rows), length, pad="end", truncate="end")
 
 
 def _vector_source(config: BaselineConfig) -> "VectorSource | None":

@@ -13,6 +13,7 @@ from hatezoo.bicaps.tuned.spelling import Speller
 from hatezoo.bicaps.tuned.spelling_v2 import SpellerV2
 from hatezoo.errors import HatezooError, UnavailableError
 from hatezoo.preprocessing import Pipeline, steps
+from hatezoo.preprocessing.vocabulary import shared_words
 from hatezoo.recipe import Featurizer, Fitted, Inputs
 
 _FORMATTING = Pipeline(
@@ -53,12 +54,9 @@ class TunedFeaturizer(Featurizer):
     def fit(cls, config: TunedConfig, texts: Sequence[str], seed: int) -> Fitted:
         markup = _FORMATTING if config.keep_mentions else MARKUP
         cleaned = [post.lower() for post in map(SpellerV2(), map(markup, texts))]
-        counts = _word_counts(cleaned)
-        if not counts:
-            raise HatezooError(
-                "No words are left in the training posts after cleaning. "
-                "Check that they are the right column, and in English."
-            )
+        # Vectors that are trained here see only these too: a row that is not zero shows a word.
+        shared = shared_words(texts, cleaned, config.min_posts)
+        counts = _word_counts(shared)
         base, table = _subwords(config, seed)
         new = [word for word, n in counts if n >= config.min_count and word not in base.ids]
         new = new[:_MOST_NEW_WORDS]
@@ -67,7 +65,7 @@ class TunedFeaturizer(Featurizer):
 
         resources: dict[str, Any] = {"subwords": {"name": config.subwords}}
         if config.vectors is not None:
-            vectors, resources["vectors"] = _word_vectors(config.vectors, pieces, cleaned, seed)
+            vectors, resources["vectors"] = _word_vectors(config.vectors, pieces, shared, seed)
             table = np.hstack([table, vectors])
 
         known = set(pieces)

@@ -14,7 +14,7 @@ from hatezoo.errors import HatezooError
 from hatezoo.evaluation.metrics import classification_metrics, confusion_matrix
 from hatezoo.experiments.folds import Dataset, FoldRunner, Split
 from hatezoo.experiments.jobs import Arrays, Outcome, Record
-from hatezoo.recipe import Config, class_probabilities
+from hatezoo.recipe import AS_PUBLISHED, Config, class_probabilities
 from hatezoo.reproduce.bicapshate.systems import BICAPS, TFIDF, TUNED, System
 from hatezoo.scoring.runtimes import KerasNetwork
 from hatezoo.training.assembly import assemble
@@ -109,7 +109,8 @@ def run_system(
 
     curves: Arrays = {}
     if system.model == TUNED.model:  # As for a user: with class weights and early stopping.
-        tuned = HateClassifier(system.model, seed=seed, benign_label=benign, **config.to_dict())
+        settings = AS_PUBLISHED | config.to_dict()
+        tuned = HateClassifier(system.model, seed=seed, benign_label=benign, **settings)
         tuned.fit(data.texts_at(train), data.labels[train])
         predict, scores["kept_epoch"] = tuned.predict_proba, tuned.scorer_.provenance["kept_epoch"]
     else:
