@@ -35,7 +35,6 @@ from hatezoo.training.training_set import TrainingSet
 from hatezoo.training.validation import validate
 
 _FOLDS, _FOLDS_FOR_MANY, _MANY_POSTS = 5, 3, 1000
-_PRUNE_TERMS_ABOVE = 5000  # With more posts, a term must occur twice, to keep the file small.
 _FEW_POSTS = 5
 _INHERITED = ("corpora", "resources", "perspective_scale")
 
@@ -124,8 +123,8 @@ def _encode(pretrained: Pretrained, posts: Sequence[str]) -> _Windows:
             "No words are left in the training posts after cleaning. "
             "Check that they are the right column, and in English."
         )
-    config = ClassicalConfig(min_count=1 if len(posts) <= _PRUNE_TERMS_ABOVE else 2)
-    fitted = TfidfFeaturizer.fit(config, [texts[at] for at in worst], seed=0)
+    config = ClassicalConfig(min_count=2, min_posts=2)
+    fitted = TfidfFeaturizer.fit(config, [texts[at] for at in worst], 0, originals=posts)
     tfidf = cast(TfidfFeaturizer, fitted.featurizer)
     owners = np.repeat(np.arange(len(posts)), list(map(len, by_post)))
     return _Windows(Features(pooled, term_matrix(tfidf, texts)), tfidf, owners, worst)
