@@ -131,7 +131,7 @@ def test_cross_validation_does_not_reward_memorisation(with_attributes):
 
 def test_a_folds_tfidf_is_fitted_on_its_training_posts_alone(rows, with_attributes):
     windows = fitting._encode(Pretrained(with_attributes), rows[0])
-    own = TfidfFeaturizer.fit(ClassicalConfig(), rows[0][:20], seed=0).featurizer
+    own = TfidfFeaturizer.fit(ClassicalConfig(min_posts=2), rows[0][:20], seed=0).featurizer
     found = fitting._refitted_tfidf(windows, np.arange(20))
     np.testing.assert_allclose(found.toarray(), term_matrix(own, rows[0]).toarray(), atol=1e-12)
 
