@@ -1,55 +1,133 @@
-"""Reading a caller's labels, and lining them up with a model's classes."""
+"""What a caller's labels mean: the classes, and which of them is harmless.
 
-import warnings
+Names decide, never frequency. Where they do not settle it, no class is taken for harmless.
+"""
+
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from decimal import Decimal
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
+from hatezoo.errors import HatezooError, unknown_choice
 
-_BENIGN_NAMES = {
-    *("0", "00", "false", "no", "n", "ok", "okay", "none", "neither", "normal", "neutral", "nag"),
-    *("benign", "clean", "safe", "fine", "harmless", "acceptable", "allowed", "approved", "ham"),
-    *("not", "inoffensive", "keep", "kept"),
-}
-_HARM_NAMES = ("hate", "hateful", "hatespeech", "toxic", "offensive", "abusive", "aggressive")
-_BENIGN_NAMES |= {
-    negation + harm for negation in ("no", "non", "not", "un") for harm in (*_HARM_NAMES, "flagged")
-}
-_LABELS_SHOWN = 6
+_HARMLESS_WORDS = (
+    "ok okay normal neutral benign clean safe fine good harmless acceptable appropriate allow "
+    "allowed approve approved keep kept publish published visible civil polite friendly respectful "
+    "ham nag inoffensive"
+)
+_HARMFUL_WORDS = (
+    "hate hateful hatespeech hs toxic toxicity offensive offence offense abuse abusive aggressive "
+    "aggression harm harmful harassment bullying cyberbullying insult insulting threat obscene "
+    "profanity rude racist racism sexist sexism misogyny misogynous spam bad inappropriate "
+    "violation flag flagged remove removed delete deleted block blocked ban banned hidden reported"
+)
+_IS_HARMFUL = dict.fromkeys(_HARMLESS_WORDS.split(), False) | dict.fromkeys(
+    _HARMFUL_WORDS.split(), True
+)
+# These say nothing by themselves. A column that is named by them alone has 0 for harmless.
+_NEUTRAL_WORDS = re.compile(
+    "labels?|class(es)?|category|target|y|column|gold|truth|train|test|binary|score|"
+    "is|was|has|contains|should|be|speech|language|content|post|comment"
+)
+_NEGATIONS = ("no", "non", "not", "un")
+_NO_HARM = ("none", "neither", "not")
+
+# A leading zero marks a code, so "007" is not 7.
+_NUMBER = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,19})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?")
+_BOOLEANS = dict.fromkeys(("true", "t", "yes", "y"), "1") | dict.fromkeys(
+    ("false", "f", "no", "n"), "0"
+)
+_LIST_OF_ONE = re.compile(r"""\[\s*(?:"([^"\\]+)"|'([^'\\]+)'|([0-9.]+))\s*\]""")
+_LIST_OR_OBJECT = re.compile(r"""(?s)[\[{(]\s*(?:["'\[{0-9].*|.*,.*)?[\]})]""")
+_SHOWN = 6
 
 
-@dataclass(frozen=True)
-class LabelTable:
-    """Several labels a post: a column of `values` for each of `names`, holding 0, 1 or NaN."""
+class Classes(Protocol):
+    """A trained model's classes, and the index of its harmless one."""
 
-    names: list[Any]
-    values: np.ndarray
+    @property
+    def classes(self) -> Sequence[Any]: ...
+    @property
+    def benign(self) -> int | None: ...
 
 
-def as_label_table(labels: Any, posts: int) -> LabelTable | None:
-    """The table in a DataFrame, a dict of columns, a matrix or a list of rows; else None.
+class LabelColumn(list[Any]):
+    """A file's labels. Like a pandas Series it has a `name`, which says what 0 and 1 mean."""
 
-    Columns without names are numbered from 0. A matrix of one column is not a table.
+    def __init__(self, labels: Iterable[Any], name: str, file: str, rows: Sequence[int]) -> None:
+        super().__init__(labels)
+        self.name, self.file, self.rows = name, file, rows
+
+
+def column_name(labels: Any) -> Any:
+    """The name of a Series, a `LabelColumn` or a DataFrame of one column; else None."""
+    return labels.columns[0] if hasattr(labels, "columns") else getattr(labels, "name", None)
+
+
+def place(labels: Any, position: int) -> str:
+    """Where a label is, for a message: its row of a file, or else its position."""
+    if isinstance(labels, LabelColumn) and len(labels.rows) == len(labels):
+        return f"in {labels.name!r} at row {labels.rows[position]} of {labels.file}"
+    return f"at position {position}"
+
+
+def listed_labels(labels: Sequence[Any]) -> str:
+    """The first few labels, for a message."""
+    shown = ", ".join(repr(str(label)[:60]) for label in labels[:_SHOWN])
+    return shown + (" and others" if labels[_SHOWN:] else "")
+
+
+# Spellings
+
+
+def label_key(label: object) -> str:
+    """A label in normal form, for comparing spellings. It is empty for a missing label.
+
+    Case, surrounding spaces and a final full stop do not count, and 1, "1.0", True and "yes" are
+    equal.
     """
-    columns = _named_columns(labels)
-    if columns is None:
-        return None
-    names = [plain(name) for name, _ in columns]
-    if not names or len(set(map(str, names))) < len(names):
-        raise HatezooError(f"The label columns are {names}. Give each a name of its own.")
-    values = np.empty((posts, len(names)))
-    for at, (name, column) in enumerate(columns):
-        cells = as_column(column, f"labels in {name!r}")
-        if len(cells) != posts:
-            raise HatezooError(
-                f"There are {posts:,} posts and {len(cells):,} labels in {name!r}. Give one each."
-            )
-        values[:, at] = _zeros_and_ones(cells, name)
-    return LabelTable(names, values)
+    key = "" if is_missing(label) else unicodedata.normalize("NFKC", str(label)).casefold()
+    key = tidy(" ".join(key.split()))
+    key = tidy(key.removesuffix(".")) or key
+    return _BOOLEANS.get(key, key)
+
+
+def tidy(label: str) -> str:
+    """A label without spaces around it, a number's trailing zeros, or a list's brackets."""
+    label = unicodedata.normalize("NFC", label).strip()
+    if alone := _LIST_OF_ONE.fullmatch(label):
+        label = "".join(alone.groups(""))
+    return f"{Decimal(label).normalize() + 0:f}" if _NUMBER.fullmatch(label) else label
+
+
+def usual_spellings(labels: Iterable[Any]) -> dict[Any, Any]:
+    """Map each spelling to its class's commonest. A tie goes to the case of the other labels."""
+    counts = Counter(labels)
+    styles: Counter[tuple[bool, bool]] = Counter()
+    for label, count in counts.items():
+        styles[str(label).islower(), str(label).isupper()] += count
+
+    def rank(label: Any) -> tuple[int, int, int, bool, str]:
+        text = str(label)
+        in_style = styles[text.islower(), text.isupper()]
+        return -counts[label], -in_style, len(text), not text.islower(), text
+
+    best: dict[str, Any] = {}
+    return {label: best.setdefault(label_key(label), label) for label in sorted(counts, key=rank)}
+
+
+def class_index(label: Any, classes: Sequence[Any]) -> int | None:
+    """Where `label` is among `classes`, however it is spelled, or None."""
+    names = [str(name) for name in classes]
+    if str(label) in names:
+        return names.index(str(label))
+    keys, key = [label_key(name) for name in classes], label_key(label)
+    return keys.index(key) if keys.count(key) == 1 else None
 
 
 def match_labels(labels: Sequence[Any], classes: Sequence[Any]) -> np.ndarray:
@@ -64,65 +142,183 @@ def match_labels(labels: Sequence[Any], classes: Sequence[Any]) -> np.ndarray:
     return np.array([index_of[label] for label in labels], dtype=np.int64)
 
 
-def class_index(label: Any, classes: Sequence[Any]) -> int | None:
-    """Where `label` is among `classes`, however it is spelled, or None."""
-    from hatezoo.data.tables import label_key
-
-    names = [str(name) for name in classes]
-    if str(label) in names:
-        return names.index(str(label))
-    keys, key = [label_key(name) for name in classes], label_key(label)
-    return keys.index(key) if keys.count(key) == 1 else None
+# The harmless class
 
 
-def harmful_rows(
-    labels: Iterable[Any],
-    classes: Sequence[Any] = (),
-    benign: int | None = None,
-    *,
-    benign_label: Any = None,
-) -> np.ndarray:
-    """Whether each label marks a post that a model should flag.
+def find_harmless(
+    classes: Sequence[Any], named: Any = None, column: Any = None, model: Classes | None = None
+) -> int | None:
+    """The index of the harmless class, or None where nothing settles it.
 
     Args:
-        labels: A label for each post, such as `ok` or `removed`.
-        classes: The model's classes. Labels that are all among them mean what they mean there.
-        benign: The index of the model's harmless class.
-        benign_label: The label of the harmless posts; every other label is harmful. Without it,
-            one of two labels is taken for harmless if its name says so, with a warning.
+        classes: The distinct labels.
+        named: The caller's `benign_label`, which overrules the rest.
+        column: The name of the labels' column: 1 is harmless in `approved`, and 0 in `toxic`.
+        model: Labels that are all among its classes mean what they mean there.
     """
-    from hatezoo.data.tables import label_key
+    if named is not None:
+        if (index := class_index(named, classes)) is None:
+            raise unknown_choice("benign label", named, classes[:_SHOWN])
+        return index
+    keys, one_is_harmful = [label_key(label) for label in classes], names_harm(column)
+    is_yes_or_no = sorted(keys) == ["0", "1"]
+    if is_yes_or_no and one_is_harmful is not None:
+        return keys.index("0" if one_is_harmful else "1")
+    if model and model.benign is not None:
+        in_model = [class_index(label, model.classes) for label in classes]
+        if None not in in_model and model.benign in in_model:
+            return in_model.index(model.benign)
+    if is_yes_or_no:
+        return None if _telling_words(column) else keys.index("0")
+    found = [key for key in keys if key in (*_NO_HARM, "positive") or names_harm(key) is False]
+    # `positive` may mean kind or a finding, and `none` in a column `approved` is not harmless.
+    unclear = ("positive", *(_NO_HARM if one_is_harmful is False else ()))
+    return keys.index(found[0]) if len(found) == 1 and found[0] not in unclear else None
 
+
+def names_harm(name: Any) -> bool | None:
+    """True for a name like `is_toxic` or `not ok`, False for `approved` or `non-hate`, else None.
+
+    One unknown word leaves it open, since `hate_free` and `abuse_checked` do not name harm.
+    """
+    words = _telling_words(name)
+    for negation in ("", *_NEGATIONS):
+        if words and words[0].startswith(negation):
+            rest = filter(None, [words[0].removeprefix(negation), *words[1:]])
+            kinds = {_IS_HARMFUL.get(word) for word in rest}
+            if kinds in ({True}, {False}):
+                return kinds.pop() != bool(negation)
+    return None
+
+
+def _telling_words(name: Any) -> list[str]:
+    """The words of `isToxic` or `label_2`, without the neutral ones."""
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", "" if name is None else str(name)[:100])
+    words = re.findall(r"[^\W\d_]+", spaced.casefold())
+    return [word for word in words if not _NEUTRAL_WORDS.fullmatch(word)]
+
+
+# One label a post
+
+
+def read_classes(labels: Any) -> tuple[list[Any], np.ndarray, np.ndarray | None]:
+    """The sorted classes of a column, each row's index among them, and any soft labels.
+
+    Fractions from 0 to 1 are soft labels of the classes 0 and 1, which divide at 0.5.
+    """
     rows = label_column(labels)
-    spellings = {label: label_key(label) for label in dict.fromkeys(rows)}
-    distinct = list({key: label for label, key in spellings.items()}.values())
-    if benign_label is not None:
-        if label_key(benign_label) not in spellings.values():
-            raise unknown_choice("benign label", benign_label, distinct[:_LABELS_SHOWN])
-    elif benign is not None and all(class_index(one, classes) is not None for one in spellings):
-        return match_labels(rows, classes) != benign
-    else:
-        benign_label = _benign_by_name(distinct, classes, benign)
-    benign_key = label_key(benign_label)
-    return np.array([spellings[label] != benign_key for label in rows], dtype=bool)
+    spelling = usual_spellings(rows)
+    keys = {label: label_key(label) for label in spelling}
+    if all(map(_NUMBER.fullmatch, keys.values())) and any("." in key for key in keys.values()):
+        shares = np.array([float(keys[label]) for label in rows])
+        if (is_outside := (shares < 0) | (shares > 1)).any():
+            at = int(is_outside.argmax())
+            raise HatezooError(
+                f"The label {place(labels, at)} is {rows[at]}: these are ratings, not classes. "
+                "Scale them to fractions from 0 to 1, or cut them into classes."
+            )
+        return [0, 1], (shares >= 0.5).astype(np.int64), shares
+    known = set(keys.values())
+    for label, key in keys.items():
+        if problem := _why_no_class(key, known):
+            raise HatezooError(
+                f"The label {place(labels, rows.index(label))} is {str(label)[:60]!r}, {problem}"
+            )
+    distinct = set(spelling.values())
+    try:
+        classes = sorted(distinct)
+    except TypeError:
+        classes = sorted(distinct, key=repr)
+    index_of = {label: index for index, label in enumerate(classes)}
+    return classes, np.array([index_of[spelling[label]] for label in rows], dtype=np.int64), None
+
+
+def _why_no_class(key: str, keys: Set[str]) -> str | None:
+    """What is wrong with a label among `keys` that is a list, joined labels or a stray fraction."""
+    if re.fullmatch(r"0[.,][0-9]*[2-9][0-9]*|[0-9.]+ ?%", key):
+        return "a fraction. Make every label a number from 0 to 1, written as 0.6."
+    # A space or a slash is common within one name, so there all the parts must be labels.
+    for separators, enough in (("[#|;,]", any), ("[ /+&]+", all)):
+        parts = [label_key(part) for part in re.split(separators, key)]
+        is_vector = set(parts) <= {"0", "1"}
+        is_joined = parts[1:] and (is_vector or enough(part in keys for part in parts))
+        if is_joined or _LIST_OR_OBJECT.fullmatch(key):
+            return (
+                "which is a list of labels, not a class. Give each harmful label a column of 0 "
+                "and 1, and repeat --label-column for each (in Python, pass those columns)."
+            )
+    return None
 
 
 def label_column(labels: Any) -> list[Any]:
     """One label for each post, as plain Python values. None may be missing."""
-    rows = [plain(label) for label in as_column(labels, "labels")]
+    rows = as_column(labels, "labels")
     for position, label in enumerate(rows):
+        label = rows[position] = plain(label[0] if _is_row(label) and len(label) == 1 else label)
         if isinstance(label, list | tuple | Set | Mapping | np.ndarray):
-            raise HatezooError(f"The label at position {position} has several values. Give one.")
+            raise HatezooError(
+                f"The label {place(labels, position)} has several values. Give one, or a table of "
+                "0 and 1 with a column for each label, as scikit-learn's MultiLabelBinarizer makes."
+            )
         if is_missing(label) or (isinstance(label, str) and not label.strip()):
             raise HatezooError(
-                f"The label at position {position} is missing. Label or drop such rows."
+                f"The label {place(labels, position)} is missing. Label or drop such rows."
             )
     return rows
 
 
-def sounds_benign(label: Any) -> bool:
-    """Whether a label is named like a harmless class, as `ok`, `0` and `not hate` are."""
-    return "".join(filter(str.isalnum, str(label).casefold())) in _BENIGN_NAMES
+# Several labels a post
+
+
+def read_label_table(labels: Any, posts: int) -> tuple[list[Any], np.ndarray] | None:
+    """The names and the cells (0, 1 or NaN) of a DataFrame, a dict of columns or a matrix.
+
+    Columns without names are numbered from 0. Anything else, such as a matrix of one column, is
+    not a table, and gives None.
+    """
+    columns = _named_columns(labels)
+    if columns is None:
+        return None
+    names = [plain(name) for name, _ in columns]
+    if not names or len(set(map(str, names))) < len(names):
+        raise HatezooError(f"The label columns are {names}. Give each a name of its own.")
+    values = np.empty((posts, len(names)))
+    key_of, meanings = cache(label_key), {"0": 0.0, "1": 1.0, "": np.nan}
+    for at, (name, column) in enumerate(columns):
+        cells = as_column(column, f"labels in {name!r}")
+        if len(cells) != posts:
+            raise HatezooError(
+                f"There are {posts:,} posts and {len(cells):,} labels in {name!r}. Give one each."
+            )
+        for position, cell in enumerate(cells):
+            if (key := "" if is_missing(cell) else key_of(str(cell))) not in meanings:
+                which = "" if isinstance(column, LabelColumn) else f"{name!r} "
+                raise HatezooError(
+                    f"The label {which}{place(column, position)} is {str(cell)[:60]!r}. "
+                    "With several label columns, each cell must be 0, 1 or missing."
+                )
+            values[position, at] = meanings[key]
+    return names, values
+
+
+def _named_columns(labels: Any) -> list[tuple[Any, Any]] | None:
+    if isinstance(labels, Mapping):
+        return list(labels.items())
+    if isinstance(labels, list | tuple) and labels and all(map(_is_row, labels)):
+        is_matrix = len(set(map(len, labels))) == 1 and len(labels[0]) > 1
+        return list(enumerate(zip(*labels, strict=True))) if is_matrix else None
+    shape: tuple[int, ...] = getattr(labels, "shape", ())
+    if len(shape) != 2 or shape[1] < 2:
+        return None
+    cells = labels.toarray() if hasattr(labels, "toarray") else np.asarray(labels, dtype=object)
+    return list(zip(getattr(labels, "columns", range(shape[1])), cells.T, strict=True))
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)
+
+
+# Columns and cells
 
 
 def as_column(values: Any, what: str) -> list[Any]:
@@ -149,59 +345,26 @@ def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
-def _benign_by_name(labels: list[Any], classes: Sequence[Any], benign: int | None) -> Any:
-    def is_benign(label: Any) -> bool:
-        index = class_index(label, classes)
-        return sounds_benign(label) if index is None else index == benign
-
-    found = list(filter(is_benign, labels))
-    if len(labels) != 2 or len(found) != 1:
-        shown = ", ".join(repr(str(label)[:60]) for label in labels[:_LABELS_SHOWN])
-        more = " and others" if len(labels) > _LABELS_SHOWN else ""
-        known = f" The model's classes are {', '.join(map(str, classes))}." if classes else ""
-        raise HatezooError(
-            f"Cannot tell which label marks the harmless posts: {shown}{more}.{known} "
-            "Name it with --benign-label, or benign_label in Python."
-        )
-    (harmful,) = (label for label in labels if label is not found[0])
-    message = (
-        f"Taking the label {str(found[0])!r} as harmless, and {str(harmful)[:60]!r} as a post to "
-        "flag. To say so, or the reverse, use --benign-label, or benign_label in Python."
-    )
-    warnings.warn(message, HatezooWarning, stacklevel=4)
-    return found[0]
+# To be deleted once every caller uses `encode_posts`.
 
 
-def _named_columns(labels: Any) -> list[tuple[Any, Any]] | None:
-    if isinstance(labels, Mapping):
-        return list(labels.items())
-    if isinstance(labels, list | tuple) and labels and all(map(_is_row, labels)):
-        if len(set(map(len, labels))) > 1:
-            raise HatezooError(
-                "The posts have different numbers of labels. Give a table of 0 and 1 with a column "
-                "for each label, as scikit-learn's MultiLabelBinarizer makes."
-            )
-        return list(enumerate(zip(*labels, strict=True))) if len(labels[0]) > 1 else None
-    shape: tuple[int, ...] = getattr(labels, "shape", ())
-    if len(shape) != 2 or shape[1] < 2:
-        return None
-    cells = labels.toarray() if hasattr(labels, "toarray") else np.asarray(labels, dtype=object)
-    return list(zip(getattr(labels, "columns", range(shape[1])), cells.T, strict=True))
+class LabelTable(NamedTuple):
+    names: list[Any]
+    values: np.ndarray
 
 
-def _is_row(value: Any) -> bool:
-    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)
+def as_label_table(labels: Any, posts: int) -> LabelTable | None:
+    return LabelTable(*table) if (table := read_label_table(labels, posts)) else None
 
 
-def _zeros_and_ones(cells: list[Any], name: Any) -> list[float]:
-    from hatezoo.data.tables import label_key
+def sounds_benign(label: Any) -> bool:
+    return find_harmless([label]) == 0 or label_key(label) == "0"
 
-    key_of, meanings = cache(label_key), {"0": 0.0, "1": 1.0, "": np.nan}
-    keys = ["" if is_missing(cell) else key_of(str(cell)) for cell in cells]
-    for position, key in enumerate(keys):
-        if key not in meanings:
-            raise HatezooError(
-                f"The label {name!r} at position {position} is {str(cells[position])[:60]!r}. "
-                "With several label columns, each cell must be 0, 1 or missing."
-            )
-    return [meanings[key] for key in keys]
+
+def harmful_rows(labels: Any, classes: Any = (), benign: Any = None, *, benign_label: Any) -> Any:
+    from types import SimpleNamespace
+
+    from hatezoo.data.posts import encode_posts
+
+    model: Any = SimpleNamespace(classes=classes, benign=benign)
+    return encode_posts([""] * len(labels), labels, benign_label, model).is_harmful
