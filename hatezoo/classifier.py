@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from hatezoo.adapted.recipe import RECIPE as ADAPTED
 from hatezoo.bicaps.tuned.recipe import RECIPE as TUNED
-from hatezoo.data.labels import as_label_table
+from hatezoo.data.labels import as_label_table, find_harmless
 from hatezoo.data.posts import label_array
 from hatezoo.errors import HatezooError, HatezooWarning, explain_missing_library, unknown_choice
 from hatezoo.files import PathLike
@@ -26,7 +26,7 @@ from hatezoo.storage.saved import Runtime, load_scorer, save_scorer
 from hatezoo.training.calibration import Calibration, calibrate
 from hatezoo.training.fitting import History, fit_scorer
 from hatezoo.training.options import ClassWeight, Options
-from hatezoo.training.training_set import benign_index, training_set
+from hatezoo.training.training_set import training_set
 
 if TYPE_CHECKING:
     import keras
@@ -257,9 +257,8 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
             message = f"The trained model has no class {label!r}. It applies from the next fit."
             warnings.warn(message, HatezooWarning, stacklevel=4)
             return
-        counts = scorer.provenance.get("class_counts", 1)
-        targets = np.repeat(np.arange(len(scorer.classes)), counts)
-        scorer.set_benign(benign_index(label, scorer.classes, targets))
+        if (benign := find_harmless(scorer.classes, label, model=scorer)) is not None:
+            scorer.set_benign(benign)
 
     def _explicit_params(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name == name.strip("_")}

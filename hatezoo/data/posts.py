@@ -194,7 +194,9 @@ class EncodedPosts:
             raise HatezooError("There are no posts to learn from. Supply labelled posts.")
         if self.multi_label:
             if len(self.classes) < 2:
-                raise HatezooError("A table of labels needs two columns or more. Give one as a list.")
+                raise HatezooError(
+                    "A table of labels needs two columns or more. Give one as a list."
+                )
             zeros = (self.targets == 0).sum(axis=0)
             for name, ones, others in zip(self.classes, self.counts, zeros, strict=True):
                 if min(ones, others) < 2:

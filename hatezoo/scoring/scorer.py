@@ -1,5 +1,6 @@
 """A trained model that scores posts. It needs neither scikit-learn nor TensorFlow to do so."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -7,9 +8,11 @@ from dataclasses import dataclass, field
 from itertools import compress, islice
 from numbers import Real
 from typing import Any, Literal
+from unicodedata import category
 
 import numpy as np
 
+from hatezoo.data.labels import listed_labels
 from hatezoo.data.posts import as_posts
 from hatezoo.data.seen import SeenPosts
 from hatezoo.errors import HatezooError
@@ -29,6 +32,9 @@ _MOST_POSTS_WITHOUT_THREADS = 512
 _THREADS = 2  # One computes while the other waits for the GIL. A third would slow the cleaning.
 _BATCHES_AHEAD = 64
 
+# Links, mentions, and HTML tags and entities. They are ASCII, so that words beside them stay.
+_NOT_WORDS = re.compile(r"(?a)(?:https?://|www\.)[!-~]*|@\w+|\bRT\b|</?[a-z][^<>]*>|&[a-z]+;")
+
 Window = tuple[int, str]
 """The position of a post, and a piece of its cleaned text."""
 
@@ -44,6 +50,10 @@ def check_threshold(threshold: Any) -> None:
     is_word = isinstance(threshold, str | None) and threshold in ("auto", None)
     if not (is_word or (is_number and 0 <= threshold <= 1)):
         raise HatezooError(f"threshold must be a number from 0 to 1, or 'auto', not {threshold!r}.")
+
+
+def _has_words_or_emoji(post: str) -> bool:
+    return any(char.isalpha() or category(char) == "So" for char in _NOT_WORDS.sub("", post))
 
 
 @dataclass(frozen=True)
@@ -65,7 +75,8 @@ class Scorer:
 
     Attributes:
         classes: The labels, in the order of the probabilities' columns.
-        benign: The index of the harmless class. A multi-label model has none.
+        benign: The index of the harmless class. It is None in a multi-label model, and where the
+            labels did not say: then the likeliest class wins, and nothing is flagged.
         threshold: A post is flagged when its chance of not being benign reaches this. With None,
             the likeliest class wins. In a multi-label model it overrides `label_thresholds`.
         label_thresholds: In a multi-label model, the probability from which each label applies.
@@ -93,12 +104,26 @@ class Scorer:
     @property
     def multi_label(self) -> bool:
         """Whether a post can have any number of `classes`, each with a probability of its own."""
-        return self.benign is None
+        return self.config.multi_label
 
     @property
     def benign_label(self) -> Any:
-        """The harmless class; None in a multi-label model."""
+        """The harmless class, or None."""
         return None if self.benign is None else self.classes[self.benign]
+
+    @property
+    def can_flag(self) -> bool:
+        """Whether it knows which posts are harmless, as `harm`, `flagged` and thresholds need."""
+        return self.multi_label or self.benign is not None
+
+    def require_benign(self, purpose: str = "Flagging posts") -> None:
+        """Raise an error that says that `purpose` needs a harmless class, unless `can_flag`."""
+        if not self.can_flag:
+            raise HatezooError(
+                f"{purpose} needs a harmless class, and the model does not know which of "
+                f"{listed_labels(self.classes)} it is. Train it with --benign-label or, in Python, "
+                "set its benign_label and save it again."
+            )
 
     def probabilities(self, texts: str | Iterable[str]) -> np.ndarray:
         """A row per post and a column per class."""
@@ -109,17 +134,23 @@ class Scorer:
 
         A long post gets the classes of its least benign window. An attribute, or a label of a
         multi-label model, takes its highest value in any window. A blank post is certainly benign.
+        With no harmless class known, a post gets the mean of its windows, even a blank one.
         """
         posts = as_posts(texts)
-        windows = (
-            (position, window)
-            for position, post in enumerate(posts)
-            if post.strip()
-            for window in self.featurizer.windows(self.featurizer.clean(post))
-        )
+        windows = ((at, window) for at, post in enumerate(posts) for window in self.windows(post))
         batches = self.run(windows, overlap=len(posts) > _MOST_POSTS_WITHOUT_THREADS)
         scored = (([position for position, _ in batch], outputs) for batch, outputs in batches)
         return self.combine(scored, len(posts))
+
+    def windows(self, post: str) -> list[str]:
+        """The pieces of a cleaned post that the network reads. A blank post has none.
+
+        A post that cleaning empties is blank if it held only links, mentions, tags, digits and
+        punctuation. Words or emoji that the model cannot read are no sign that a post is harmless.
+        """
+        cleaned = self.featurizer.clean(post)
+        is_blank = not post.strip() or not (cleaned.strip() or _has_words_or_emoji(post))
+        return [] if is_blank and self.can_flag else self.featurizer.windows(cleaned)
 
     def combine(self, batches: Iterable[tuple[list[int], np.ndarray]], posts: int) -> Scores:
         """The scores of posts, from batches of windows: their posts' positions, and outputs."""
@@ -131,8 +162,10 @@ class Scorer:
             positions, outputs = map(np.concatenate, zip(*scored, strict=True))
             classes, attributes = split_outputs(outputs, self.config)
             np.maximum.at(highest, positions, attributes)
-            if self.benign is None:
+            if self.multi_label:
                 np.maximum.at(worst, positions, classes)
+            elif self.benign is None:
+                np.add.at(worst, positions, classes / np.bincount(positions)[positions, None])
             else:
                 # Of a post's windows, the one assigned last stays: the least benign, or a NaN.
                 order = np.argsort(-classes[:, self.benign], kind="stable")
@@ -177,6 +210,7 @@ class Scorer:
 
     def harm(self, probabilities: np.ndarray) -> np.ndarray:
         """Each row's probability of not being benign, or its highest label's probability."""
+        self.require_benign()
         probabilities = np.asarray(probabilities, dtype=np.float64)
         if self.benign is None:
             return probabilities.max(axis=1)
@@ -189,10 +223,10 @@ class Scorer:
         A multi-label model gives 0 or 1 for each label of each row.
         """
         others = np.array(probabilities, dtype=np.float64)
-        if self.benign is None:
+        if self.multi_label:
             cuts = self.label_thresholds if self.threshold is None else self.threshold
             return (others >= cuts).astype(np.int64)
-        if self.threshold is None:
+        if self.threshold is None or self.benign is None:
             return others.argmax(axis=1)
         is_flagged = self.harm(others) >= self.threshold
         others[:, self.benign] = -1
@@ -200,19 +234,23 @@ class Scorer:
 
     def flagged(self, probabilities: np.ndarray) -> np.ndarray:
         """Whether each row gets a class that is not benign, or any label at all."""
+        self.require_benign()
         decided = self.decide(probabilities)
-        return decided.sum(axis=1) > 0 if self.benign is None else decided != self.benign
+        return decided.sum(axis=1) > 0 if self.multi_label else decided != self.benign
 
     def predictions(self, probabilities: np.ndarray) -> list[Any]:
         """Each row's class, or the list of its labels."""
-        if self.benign is None:
+        if self.multi_label:
             return [list(compress(self.classes, row)) for row in self.decide(probabilities)]
         return [self.classes[index] for index in self.decide(probabilities)]
 
     def set_threshold(self, threshold: Threshold) -> None:
         """Flag by this threshold from now on. `"auto"` goes back to what training chose."""
         check_threshold(threshold)
+        if threshold not in ("auto", None):
+            self.require_benign("A threshold")
         record = {name: value for name, value in self.provenance.items() if name != "calibration"}
+        self.label_thresholds = record.pop("auto_label_thresholds", self.label_thresholds)
         options = record.get("options", {})
         if "auto_threshold" not in record:  # As in the preset, and in files of version 1.
             was_auto = options.get("threshold", "auto") == "auto"
@@ -225,6 +263,12 @@ class Scorer:
         else:
             self.threshold = threshold = float(threshold)
         self.provenance = record | {"options": options | {"threshold": threshold}}
+
+    def move_label_thresholds(self, thresholds: list[float]) -> None:
+        """Give each label a new threshold. `set_threshold` goes back to those of training."""
+        self.set_threshold("auto")
+        self.provenance["auto_label_thresholds"] = self.label_thresholds
+        self.label_thresholds = thresholds
 
     def set_benign(self, benign: int) -> None:
         """Make another class the harmless one. A threshold that training chose follows it."""

@@ -44,7 +44,7 @@ def validate(
                 truth.T, probabilities.T, ~np.isnan(truth.T), strict=True
             )
         ]
-    elif len(scorer.classes) == 2:
+    elif len(scorer.classes) == 2 and scorer.benign is not None:
         chosen = choose_threshold(truth != scorer.benign, scorer.harm(probabilities), weights)
     scorer.provenance["auto_threshold"] = chosen
     scorer.set_threshold(threshold)
