@@ -24,7 +24,6 @@ from typing import Any
 
 import psutil
 
-from benchmarks.release import REPOSITORY
 from benchmarks.timing import median_ratio, take_turns, tweets
 from hatezoo.console import note
 from hatezoo.errors import HatezooError
@@ -119,7 +118,11 @@ def predicting(path: Path, options: Sequence[str]) -> Iterator[Run]:
 @contextmanager
 def _local_cluster(folder: str) -> Iterator[str]:
     """The address of the tests' two-CPU Ray cluster on loopback; empty if it did not start."""
-    command = [sys.executable, str(REPOSITORY / "tests/cluster/local_cluster.py"), folder]
+    command = [
+        sys.executable,
+        str(Path(__file__).parents[1] / "tests/parallel/local_cluster.py"),
+        folder,
+    ]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | _RAY_SETTINGS
     ) as process:

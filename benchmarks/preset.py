@@ -1,4 +1,4 @@
-"""The preset from raw text to scores, beside the last release's and alt-profanity-check."""
+"""The preset from raw text to scores, beside alt-profanity-check."""
 
 import random
 import sys
@@ -11,7 +11,6 @@ from statistics import median
 from typing import Any
 
 from benchmarks.peers import peers_python, piped
-from benchmarks.release import COMMIT, REPOSITORY, released_package
 from benchmarks.timing import median_ratio, take_turns, tweets
 from hatezoo.audit.model import ScoringFunction
 from hatezoo.console import note
@@ -35,10 +34,7 @@ def measure(seconds: float, passes: int) -> dict[str, Any]:
     }
     worker = str(Path(__file__).with_name("preset_worker.py"))
     with ExitStack() as stack:
-        commands = {
-            "preset": [sys.executable, "-P", worker, str(REPOSITORY)],
-            "release": [sys.executable, "-P", worker, str(stack.enter_context(released_package()))],
-        }
+        commands = {"preset": [sys.executable, "-P", worker, str(Path(__file__).parents[1])]}
         try:
             commands[PEER] = [str(peers_python()), "-I", worker, PEER]
         except UnavailableError as error:
@@ -49,7 +45,7 @@ def measure(seconds: float, passes: int) -> dict[str, Any]:
             note(f"Scoring {len(posts):,} {kind}")
             sides = {name: partial(_rate, timer, posts) for name, timer in timers.items()}
             rows.append({"kind": kind, "posts": len(posts), "rates": take_turns(sides, passes)})
-    return {"release": COMMIT, "rows": rows}
+    return {"rows": rows}
 
 
 def _rate(timer: ScoringFunction, posts: list[str]) -> float:
@@ -58,18 +54,13 @@ def _rate(timer: ScoringFunction, posts: list[str]) -> float:
 
 
 def tables(result: Mapping[str, Any]) -> dict[str, str]:
-    header = ["Posts", "In a pass", "Posts/s", "Against the release", f"Against {PEER}"]
+    header = ["Posts", "In a pass", "Posts/s", f"Against {PEER}"]
     rows = [
         [
             row["kind"],
             row["posts"],
             round(median(rates["preset"])),
-            *(
-                f"{median_ratio(rates['preset'], rates[other]):.2f}×"
-                if other in rates
-                else "not run"
-                for other in ("release", PEER)
-            ),
+            f"{median_ratio(rates['preset'], rates[PEER]):.2f}×" if PEER in rates else "not run",
         ]
         for row in result["rows"]
         for rates in [row["rates"]]
@@ -77,7 +68,6 @@ def tables(result: Mapping[str, Any]) -> dict[str, str]:
     method = (
         "From raw text to every class and attribute, in one call on a freshly loaded model. The "
         f"tweets are Davidson et al.'s, and the comments are Wikipedia's of over {_LONG} "
-        f"characters. The release is `{result['release']}`, with its own preset. Medians of "
-        f"{result['passes']} passes, taken in turns on {result['hardware']}."
+        f"characters. Medians of {result['passes']} passes, taken in turns on {result['hardware']}."
     )
     return {"benchmark-preset": f"{markdown_table(header, rows)}\n\n{method}"}

@@ -18,7 +18,7 @@ def loaded(source: str) -> Callable[[list[str]], Any]:
         return predict_prob
     from hatezoo.storage.saved import load_scorer
 
-    # The attributes, in a version that has them, are computed by this call too.
+    # The attributes are computed by this call too.
     return load_scorer("default").probabilities
 
 

@@ -1,4 +1,4 @@
-"""`hatezoo serve` flat out, with one worker and with two, beside the last release's."""
+"""`hatezoo serve` flat out, with one worker and with two."""
 
 import asyncio
 from collections.abc import Iterator, Mapping
@@ -9,7 +9,6 @@ from math import ceil
 from statistics import median
 from typing import Any
 
-from benchmarks.release import COMMIT, released_package
 from benchmarks.serving import CONNECTIONS, Service, encoded_requests, load, running_service
 from benchmarks.timing import median_ratio, take_turns, tweets
 from hatezoo.console import note
@@ -23,9 +22,8 @@ def measure(seconds: float, passes: int) -> dict[str, Any]:
     """Each service's requests a second in each pass."""
     requests, count = encoded_requests(tweets(), perspective=True), ceil(_REQUESTS * seconds)
     note(f"Sending passes of {count:,} requests")
-    with released_package() as release, ExitStack() as stack:
+    with ExitStack() as stack:
         services = {
-            "the release": running_service(folder=release),
             "one worker": running_service(),
             "`--workers 2`": running_service("--workers", "2"),
         }
@@ -33,7 +31,7 @@ def measure(seconds: float, passes: int) -> dict[str, Any]:
             name: partial(_rate, stack.enter_context(service), cycle(requests), count)
             for name, service in services.items()
         }
-        return {"release": COMMIT, "requests": count, "rates": take_turns(sides, passes)}
+        return {"requests": count, "rates": take_turns(sides, passes)}
 
 
 def _rate(service: Service, requests: Iterator[bytes], count: int) -> float:
@@ -44,15 +42,15 @@ def _rate(service: Service, requests: Iterator[bytes], count: int) -> float:
 
 
 def tables(result: Mapping[str, Any]) -> dict[str, str]:
-    release = result["rates"]["the release"]
+    alone = result["rates"]["one worker"]
     rows = [
-        [name, round(median(rates)), f"{median_ratio(rates, release):.2f}×"]
+        [name, round(median(rates)), f"{median_ratio(rates, alone):.2f}×"]
         for name, rates in result["rates"].items()
     ]
-    table = markdown_table(["Service", "Requests/s", "Against the release"], rows)
+    table = markdown_table(["Service", "Requests/s", "Against one worker"], rows)
     method = (
         f"Single tweets over {CONNECTIONS} connections, half of them in Perspective's form, scored "
-        f"by the preset. The release is `{result['release']}`. Medians of {result['passes']} "
+        f"by the preset. Medians of {result['passes']} "
         f"passes of {result['requests']:,} requests, taken in turns. The client and the service "
         f"share {result['hardware']}."
     )

@@ -52,13 +52,11 @@ class Service:
 
 
 @contextmanager
-def running_service(*options: str, folder: Path | None = None) -> Iterator[Service]:
-    """The command itself, in a process of its own. `folder` holds another version's package."""
+def running_service(*options: str) -> Iterator[Service]:
+    """The command itself, in a process of its own."""
     command = [sys.executable, "-m", "hatezoo", "serve", "--port", "0", *options]
     environment = {name: value for name, value in os.environ.items() if name != "HATEZOO_API_KEY"}
-    with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, env=environment, cwd=folder
-    ) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
         assert process.stderr is not None
         log, said = process.stderr, ""
         # A pipe that nobody reads would fill, and stop the service.

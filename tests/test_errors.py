@@ -8,7 +8,7 @@ import pytest
 from hatezoo.cli import main
 from hatezoo.errors import HatezooError, explain_missing_library
 from hatezoo.lazy import lazy_exports
-from hatezoo.parallel.worker import result_or_error
+from hatezoo.parallel.processes import result_or_error
 
 ROOT = Path(__file__).parents[1]
 

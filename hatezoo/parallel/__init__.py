@@ -1,10 +1,14 @@
 """Running functions in other processes, on this machine or on a Ray cluster."""
 
-from hatezoo.parallel.cluster import Cluster
-from hatezoo.parallel.connection import connect
-from hatezoo.parallel.processes import map_in_processes, run_in_new_process
-from hatezoo.parallel.resources import affordable_workers, peak_memory_mb
-from hatezoo.parallel.worker import Task, WorkerDied
+from hatezoo.parallel.cluster import Cluster, connect
+from hatezoo.parallel.processes import Task, WorkerDied, map_in_processes, run_in_new_process
+from hatezoo.parallel.resources import (
+    affordable_workers,
+    follow_cpu_limit,
+    peak_memory_mb,
+    thread_limit,
+    usable_cores,
+)
 
 __all__ = [
     "Cluster",
@@ -12,7 +16,10 @@ __all__ = [
     "WorkerDied",
     "affordable_workers",
     "connect",
+    "follow_cpu_limit",
     "map_in_processes",
     "peak_memory_mb",
     "run_in_new_process",
+    "thread_limit",
+    "usable_cores",
 ]

@@ -6,21 +6,30 @@ import pickle
 import signal
 import sys
 import threading
-import warnings
+import traceback
 from collections.abc import Callable, Generator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
-from hatezoo.errors import HatezooWarning
-from hatezoo.parallel.ordered import Item, map_in_order
-from hatezoo.parallel.worker import Result, Task, WorkerDied, load_on_one_core, result_or_error
+from hatezoo.errors import HatezooError, explain_missing_library, warn
+from hatezoo.parallel.resources import limit_threads
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Task = Callable[[Callable[[float], None]], Result]
+"""Picklable work. It is given a function to tell what share of it is done."""
 
 # The threads of TensorFlow and ONNX Runtime do not survive a fork.
 _SPAWN = multiprocessing.get_context("spawn")
 _function: Callable[[Any], Any]  # In a pool's worker.
+
+
+class WorkerDied(HatezooError):
+    """A worker ended without a result."""
 
 
 def run_in_new_process(task: Task[Result], on_progress: Callable[[float], None]) -> Result:
@@ -55,7 +64,8 @@ def map_in_processes(
     """Each item with `function(argument(item))`, in order and in flat memory.
 
     The function is sent to each worker once, and items stay here. If a worker dies, or none can
-    start, this process does the rest.
+    start, this process does the rest. `joblib.Parallel` would not do: it reads ahead of a slow
+    consumer without bound, and its workers outlive a parent that is killed.
     """
     pool, warned = None, False
 
@@ -70,8 +80,7 @@ def map_in_processes(
         if future and not isinstance(future.exception(), BrokenExecutor):
             return future.result()
         if not warned:
-            message = "A worker process was lost. The rest runs in one process."
-            warnings.warn(message, HatezooWarning, stacklevel=1)
+            warn("A worker process was lost. The rest runs in one process.")
             warned = True
         return function(argument(item))
 
@@ -80,6 +89,66 @@ def map_in_processes(
             pool = ProcessPoolExecutor(workers, _SPAWN, _load, (pickle.dumps(function),))
             stack.callback(pool.shutdown, cancel_futures=True)
         yield from map_in_order(submit, items, 2 * workers)
+
+
+def map_in_order(
+    submit: Callable[[Item], Callable[[], Result]], items: Generator[Item, None, None], limit: int
+) -> Generator[tuple[Item, Result], None, None]:
+    """Each item with its result. `submit` starts a call and returns a function that awaits it.
+
+    Another thread reads the items, so that a pipe that pauses holds back no finished result.
+    Once the generator is closed, nothing more is submitted.
+    """
+    submitted: SimpleQueue[tuple[Item, Callable[[], Result]] | Exception | None] = SimpleQueue()
+    slots, submitting, stopped = threading.Semaphore(limit), threading.Lock(), threading.Event()
+
+    def feed() -> None:
+        if sys.platform != "win32":
+            # New processes inherit this, so Ctrl-C draws no traceback from one that is starting.
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            with closing(items):
+                for item in items:
+                    slots.acquire()
+                    with submitting:
+                        if stopped.is_set():
+                            return
+                        submitted.put((item, submit(item)))
+            submitted.put(None)
+        except Exception as error:  # Raised below, after the results that came before it.
+            submitted.put(error)
+
+    threading.Thread(target=feed, daemon=True).start()
+    try:
+        while (entry := submitted.get()) is not None:
+            if isinstance(entry, Exception):
+                raise entry
+            item, wait = entry
+            result = wait()
+            slots.release()
+            yield item, result
+    finally:
+        with submitting:
+            stopped.set()
+        slots.release()
+
+
+def result_or_error(function: Callable[[Any], Result], argument: Any) -> Result | Exception:
+    """The function's result, or its failure as an exception that is sure to unpickle."""
+    try:
+        with explain_missing_library():
+            return function(argument)
+    except HatezooError as error:
+        return error
+    except Exception:
+        return RuntimeError(f"A worker failed.\n{traceback.format_exc()}")
+
+
+def load_on_one_core(pickled: bytes) -> Any:
+    """Unpickle the driver's work, with libraries limited to one thread: each core has a worker."""
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    limit_threads(1)
+    return pickle.loads(pickled)
 
 
 def _run_task(task: Task[Any], outbox: Connection) -> None:

@@ -18,7 +18,7 @@ from hatezoo.cli import main
 from hatezoo.serving import server
 from hatezoo.serving.server import listen
 
-MODEL = Path(__file__).parents[2] / "fixtures" / "version-1.hatezoo"
+MODEL = Path(__file__).parents[1] / "fixtures" / "version-1.hatezoo"
 
 
 def test_a_saved_model_is_served_on_loopback_without_tensorflow_or_an_access_log():

@@ -85,7 +85,7 @@ def test_a_failing_post_fails_only_its_own_request(scorer):
 
 
 def test_an_adapted_model_scores_and_explains_as_it_does_unserved():
-    scorer = load_scorer(Path(__file__).parents[2] / "fixtures" / "version-2-adapted.hatezoo")
+    scorer = load_scorer(Path(__file__).parents[1] / "fixtures" / "version-2-adapted.hatezoo")
     post = "The Vorlaks are locusts"
     with closing(Scheduler(scorer)) as scheduler:
         served = asyncio.run(scheduler.score([post]))

@@ -9,7 +9,8 @@ import pytest
 
 from hatezoo.cli import main
 from hatezoo.errors import HatezooError
-from hatezoo.parallel import WorkerDied, connect, connection
+from hatezoo.parallel import WorkerDied, connect
+from hatezoo.parallel.cluster import _ResultsOnly
 
 
 def test_a_killed_worker_loses_and_repeats_no_row(predict, posts, watched, mishaps, address):
@@ -75,7 +76,7 @@ def test_limits_are_kept_and_refusals_explained(task, mishaps, address, monkeypa
 def test_notices_from_other_threads_stay_out_of_the_results(capsys):
     from concurrent.futures import ThreadPoolExecutor
 
-    stream = connection._ResultsOnly(sys.stdout)
+    stream = _ResultsOnly(sys.stdout)
     print("row", file=stream)
     with ThreadPoolExecutor() as threads:
         threads.submit(print, "notice", file=stream)
