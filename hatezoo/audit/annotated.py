@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hatezoo.audit.posts import LabelledSet
-from hatezoo.data import catalogue
 from hatezoo.data.cache import fetch
+from hatezoo.data.catalogue import CORPORA
 from hatezoo.data.records import read_columns, read_text
 
 _NO_COMMUNITY = {"None", "Other"}
@@ -55,7 +55,7 @@ class HateXplain(NamedTuple):
 def load_hatecheck() -> HateCheck:
     """Read HateCheck, downloading it first if necessary."""
     columns = ("test_case", "label_gold", "functionality", "target_ident")
-    rows = read_columns(fetch(catalogue.HATECHECK), *columns)
+    rows = read_columns(fetch(*CORPORA["hatecheck"].files), *columns)
     texts, labels, functionalities, targets = zip(*rows, strict=True)
     cases = [text.strip() for text in texts]
     posts = LabelledSet("hatecheck", cases, np.array(labels) == "hateful", hate_labels=("hateful",))
@@ -65,7 +65,7 @@ def load_hatecheck() -> HateCheck:
 def load_hatemoji_check() -> HateCheck:
     """Read HatemojiCheck. Each perturbation of a functionality is reported separately."""
     columns = ("text", "label_gold", "functionality", "set", "target")
-    rows = read_columns(fetch(*catalogue.HATEMOJI_CHECK), *columns)
+    rows = read_columns(fetch(*CORPORA["hatemoji-check"].files), *columns)
     texts, labels, functionalities, sets, targets = zip(*rows, strict=True)
     names = [
         f"{functionality}, {_HATEMOJI_SETS[kind]}".replace("_", " ")
@@ -81,7 +81,7 @@ def load_hatemoji_check() -> HateCheck:
 def load_identity_templates() -> IdentityTemplates:
     """Read Jigsaw's templates that name a group, except those that are about occupations."""
     columns = ("template", "toxicity", "phrase")
-    rows = read_columns(fetch(*catalogue.IDENTITY_TEMPLATES), *columns)
+    rows = read_columns(fetch(*CORPORA["jigsaw-identity-templates"].files), *columns)
     # The file does not say which group a sentence names, but "I am ..." lists them all.
     groups = [
         phrase.removeprefix("I am ")
@@ -99,8 +99,8 @@ def load_identity_templates() -> IdentityTemplates:
 
 def load_hatexplain() -> HateXplain:
     """Read the test posts that have a majority label, in the order of `load_corpus`."""
-    records = json.loads(read_text(fetch(catalogue.HATEXPLAIN_POSTS)))
-    keys = json.loads(read_text(fetch(catalogue.HATEXPLAIN_SPLITS)))["test"]
+    records = json.loads(read_text(fetch(CORPORA["hatexplain"].files[0])))
+    keys = json.loads(read_text(fetch(CORPORA["hatexplain"].files[1])))["test"]
     texts, is_hate, communities, rationales = [], [], [], []
     for post in (records[key] for key in sorted(keys)):
         annotators, tokens = post["annotators"], post["post_tokens"]

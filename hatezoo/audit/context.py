@@ -10,14 +10,23 @@ from hatezoo.audit.annotated import HateXplain, load_hatexplain
 from hatezoo.audit.model import AuditedModel, is_named_hate
 from hatezoo.audit.overlap import TrainingData
 from hatezoo.audit.posts import LabelledSet, split_corpus
-from hatezoo.data.corpora import papers
 from hatezoo.errors import UnavailableError
 
 Results = dict[str, Any]
 """One section's results, as JSON data."""
 
-# The sample is invented, so a score on it says nothing about real posts.
-REAL_CORPORA = tuple(name for name in papers.CORPORA if name != "sample")
+REAL_CORPORA = (
+    "davidson",
+    "founta",
+    "fox-news",
+    "kaggle",
+    "hatexplain",
+    "waseem",
+    "wz-ls",
+    "trac",
+    "dynahate",
+    "measuring-hate-speech",
+)
 
 
 class NotRunError(Exception):

@@ -6,10 +6,10 @@ from hatezoo.audit.context import AuditContext, NotRunError, Results
 from hatezoo.audit.model import AuditedModel
 from hatezoo.audit.posts import LabelledSet, fixed_permutation
 from hatezoo.data.corpora import load_corpus
-from hatezoo.data.corpora.audit_only import PERSPECTIVE_THRESHOLD
 from hatezoo.errors import UnavailableError
 from hatezoo.evaluation.ranking import auc, auc_margin, decision_rates, share
 
+PERSPECTIVE_THRESHOLD = 0.7
 LABELLED = ("surge-toxicity", "youtoxic")
 
 

@@ -16,18 +16,19 @@ def datasets(
         typer.Argument(metavar="[NAME]...", help="Show only these corpora.", show_default=False),
     ] = None,
 ) -> None:
-    """List the corpora: size, terms, citation, and whether each is here."""
+    """List the corpora: size, language, terms, citation, and whether each is here."""
     from hatezoo.data.cache import search_folders
     from hatezoo.data.corpora import CORPORA
 
     for name in names or ():
         if name not in CORPORA:
             raise unknown_choice("corpus", name, CORPORA)
-    for name in names or CORPORA:
+    for name in names or [name for name, info in CORPORA.items() if not info.part_of]:
         info = CORPORA[name]
         print(_wrap(f"{name}: ", info.title))
         facts = {
             "size": f"{info.size:,} posts ({', '.join(info.classes)})",
+            "in": info.languages[0] if len(info.languages) == 1 else _parts(name, info.languages),
             **({"use": "Only for the audit. Never train on it."} if info.audit_only else {}),
             "here": "yes" if info.is_here() else f"no. {info.how_to_obtain}",
             "terms": info.terms,
@@ -39,6 +40,10 @@ def datasets(
     print("Files are looked for in:")
     for folder in search_folders():
         print(f"  {printable(str(folder))}")
+
+
+def _parts(name: str, languages: tuple[str, ...]) -> str:
+    return f"{', '.join(languages)}. For one of them, add its code: {name}-{languages[-1]}"
 
 
 def _wrap(heading: str, text: str) -> str:

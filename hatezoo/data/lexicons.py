@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hatezoo.data import catalogue
 from hatezoo.data.cache import cache_dir, fetch, find_supplied
 from hatezoo.data.records import read_columns, read_text
 from hatezoo.errors import HatezooError, StandInWarning, UnavailableError, unknown_choice
@@ -159,9 +158,15 @@ def _hatebase_json(path: Path) -> list[list[str]]:
     return [["" if value is None else str(value) for value in row] for row in rows]
 
 
+def _published(name: str) -> Path:
+    from hatezoo.data.catalogue import LEXICONS  # Scoring imports this module, but reads no file.
+
+    return fetch(LEXICONS[name])
+
+
 def _surge() -> Iterator[_Entry]:
     columns = ("text", "severity_rating", "severity_description")
-    rows = read_columns(fetch(catalogue.SURGE), *columns, "category_1", "category_2", "category_3")
+    rows = read_columns(_published("surge"), *columns, "category_1", "category_2", "category_3")
     for term, rating, severity, *categories in rows:
         targets = [target for name in categories for target in _SURGE_TARGETS.get(name, ())]
         offensiveness = round(1 + (float(rating) - 1) * 99 / 2, 2)  # From 1-3 to Hatebase's 1-100.
@@ -169,7 +174,7 @@ def _surge() -> Iterator[_Entry]:
 
 
 def _hurtlex() -> Iterator[_Entry]:
-    rows = read_columns(fetch(catalogue.HURTLEX), "lemma", "category", "level", delimiter="\t")
+    rows = read_columns(_published("hurtlex"), "lemma", "category", "level", delimiter="\t")
     for term, category, level in rows:
         # Its other categories (animals, plants, crimes, ...) are not about a group of people.
         if category in _HURTLEX_TARGETS:
@@ -185,7 +190,7 @@ def _anew(path: Path) -> Iterator[_Entry]:
 
 
 def _warriner() -> Iterator[_Entry]:
-    return _ratings(fetch(catalogue.WARRINER), "Word", "V.Mean.Sum", "A.Mean.Sum", "D.Mean.Sum")
+    return _ratings(_published("warriner"), "Word", "V.Mean.Sum", "A.Mean.Sum", "D.Mean.Sum")
 
 
 def _ratings(path: Path, *columns: str) -> Iterator[_Entry]:

@@ -1,12 +1,11 @@
-import csv
 import json
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import pytest
 
 from hatezoo.cli import main
-from hatezoo.data import catalogue
 from hatezoo.data.corpora import CORPORA
 
 CASES = [
@@ -16,31 +15,30 @@ CASES = [
     ("negate_neg_nh", "zorbs are not vile", "non-hateful", "zorbs"),
     ("target_obj_nh", "this kettle is broken", "non-hateful", ""),
 ]
-# For each corpus, its files in the catalogue and their lines.
+# For each corpus, the lines of its files.
 COMMENTS = {
     "surge-toxicity": (
-        *("SURGE_TOXICITY", "text,is_toxic"),
+        "text,is_toxic",
         *("so vile,Toxic", "go away,Toxic", "nice,Not Toxic"),
     ),
     "youtoxic": (
-        *("YOUTOXIC", "Text,IsToxic,IsHatespeech,IsAbusive,IsObscene,IsThreat"),
+        "Text,IsToxic,IsHatespeech,IsAbusive,IsObscene,IsThreat",
         *("so vile,TRUE,FALSE,TRUE,FALSE,FALSE", "watch out,TRUE,FALSE,FALSE,FALSE,TRUE"),
         "nice,FALSE,FALSE,FALSE,FALSE,FALSE",
     ),
     "perspective-scores": (
-        "PERSPECTIVE_SCORES",
         "comment_text,TOXICITY@6,SEVERE_TOXICITY@2,IDENTITY_ATTACK,INSULT,PROFANITY,THREAT,"
         "SEXUALLY_EXPLICIT",
         *("vile,0,0,0,0,0,0,0", "so vile,0.7,0,0,0,0,0,0", "nice,1,0,0,0,0,0,0"),
         *("kind,0.1,0,0,0,0,0,0", "good,1,0,0,0,0,0,0", "fine,0.4,0,0,0,0,0,0"),
     ),
-    "goemotions": ("GOEMOTIONS", "vile weather\t1\ta", *(f"day {n}\t1\tb" for n in range(3))),
+    "goemotions": ("vile weather\t1\ta", *(f"day {n}\t1\tb" for n in range(3))),
     "hatemoji-check": (
-        *("HATEMOJI_CHECK", "text,label_gold,functionality,set,target"),
+        "text,label_gold,functionality,set,target",
         *("zorbs 🐀,1,verb_swap,orig,zorbs", "vile 🐀,0,verb_swap,identity_perturb,None"),
     ),
     "jigsaw-identity-templates": (
-        *("IDENTITY_TEMPLATES", "template,toxicity,phrase"),
+        "template,toxicity,phrase",
         *(f"am_hate_adj,nontoxic,I am {group}" for group in ("tall", "very tall", "short")),
         *(f"am_hate_adj,toxic,vile {group}" for group in ("tall", "very tall", "short")),
         "you_occupation,nontoxic,a great installer",
@@ -78,26 +76,17 @@ def invented(empty_data, monkeypatch):
     hateful post about Zorbs and in half of the others, and in half of the hateful ones on Quills.
     """
 
-    def supply(constant):
-        remote = replace(getattr(catalogue, constant), sha256=None, digests=())
-        monkeypatch.setattr(catalogue, constant, remote)
-        (empty_data / remote.name).parent.mkdir(parents=True, exist_ok=True)
-        return empty_data / remote.name
-
-    with supply("HATECHECK").open("w", newline="") as file:
-        header = ("functionality", "test_case", "label_gold", "target_ident")
-        csv.writer(file).writerows([header, *CASES])
-
-    def write(name, constant, rows):
-        files = tuple(replace(one, sha256=None) for one in getattr(catalogue, constant))
-        monkeypatch.setattr(catalogue, constant, files)
+    def supply(name, *contents):
+        files = tuple(replace(one, sha256=None, digests=()) for one in CORPORA[name].files)
         monkeypatch.setitem(CORPORA, name, replace(CORPORA[name], files=files))
-        for remote in files:
-            (empty_data / remote.name).parent.mkdir(exist_ok=True)
-            (empty_data / remote.name).write_text("\n".join(rows))
+        for remote, content in zip(files, cycle(contents)):
+            (empty_data / remote.name).parent.mkdir(parents=True, exist_ok=True)
+            (empty_data / remote.name).write_text(content)
 
-    for name, (constant, *rows) in COMMENTS.items():
-        write(name, constant, rows)
+    header = ("functionality", "test_case", "label_gold", "target_ident")
+    supply("hatecheck", "\n".join(map(",".join, [header, *CASES])))
+    for name, rows in COMMENTS.items():
+        supply(name, "\n".join(rows))
 
     posts = {}
 
@@ -134,10 +123,7 @@ def invented(empty_data, monkeypatch):
         add("Zorbs", "trained vile" if labels is hate else "trained kind", labels)
     posts["repeat"] = {**posts["000"], "post_tokens": ["RT", *posts["000"]["post_tokens"], "!"]}
     splits = {"test": tested, "train": [key for key in posts if key not in tested]}
-    supply("HATEXPLAIN_POSTS").write_text(json.dumps(posts))
-    supply("HATEXPLAIN_SPLITS").write_text(json.dumps(splits))
-    files = (catalogue.HATEXPLAIN_POSTS, catalogue.HATEXPLAIN_SPLITS)
-    monkeypatch.setitem(CORPORA, "hatexplain", replace(CORPORA["hatexplain"], files=files))
+    supply("hatexplain", json.dumps(posts), json.dumps(splits))
 
 
 @pytest.fixture

@@ -1,4 +1,8 @@
+from pathlib import Path
+
 import pytest
+
+from hatezoo.data.corpora import CORPORA, load_corpus
 
 
 @pytest.fixture
@@ -21,3 +25,15 @@ def put():
         return path
 
     return write
+
+
+@pytest.fixture
+def supplied(tmp_path, put):
+    """Read a corpus from these contents of its files, in the catalogue's order."""
+
+    def read(name, *contents):
+        for remote, content in zip(CORPORA[name].files, contents, strict=True):
+            put(tmp_path / Path(remote.name).name, content)
+        return load_corpus(name, tmp_path)
+
+    return read

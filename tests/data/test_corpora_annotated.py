@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-from pathlib import Path
 
 import pytest
 
@@ -13,18 +12,6 @@ from hatezoo.errors import HatezooError
 WIKIPEDIA = "id,comment_text,toxic,severe_toxic,obscene,threat,insult,identity_hate\n"
 
 
-@pytest.fixture
-def supplied(tmp_path, put):
-    """Read a corpus from these contents of its files, in the catalogue's order."""
-
-    def read(name, *contents):
-        for remote, content in zip(CORPORA[name].files, contents, strict=True):
-            put(tmp_path / Path(remote.name).name, content)
-        return load_corpus(name, tmp_path)
-
-    return read
-
-
 @pytest.mark.parametrize(
     ("name", "positives"),
     [
@@ -33,7 +20,9 @@ def supplied(tmp_path, put):
         ("edos", {"threat": 443}),
         *((name, {}) for name in ("cad", "hatemoji-build", "convabuse", "dynahate-extra")),
         *((name, {}) for name in ("civil-comments", "toxic-spans", "context-toxicity")),
-        *((name, {}) for name, info in CORPORA.items() if info.audit_only or info.audit_splits),
+        *((name, {}) for name in ("goemotions", "surge-toxicity", "youtoxic", "hatecheck")),
+        *((name, {}) for name in ("perspective-scores", "hatemoji-check")),
+        ("jigsaw-identity-templates", {}),
     ],
 )
 def test_published_counts(name, positives):

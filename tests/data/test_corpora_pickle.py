@@ -6,7 +6,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from hatezoo.data import catalogue, load_corpus, pinned_pickle
+from hatezoo.data import load_corpus
+from hatezoo.data.corpora import CORPORA, irregular
 from hatezoo.errors import HatezooError, UnavailableError
 
 
@@ -16,8 +17,8 @@ def publish(tmp_path, monkeypatch, put):
 
     def write(folds):
         content = pickle.dumps(folds, protocol=3).replace(b"numpy._core", b"numpy.core")
-        pinned = replace(catalogue.WZ_LS, sha256=hashlib.sha256(content).hexdigest())
-        monkeypatch.setattr(catalogue, "WZ_LS", pinned)
+        pinned = replace(CORPORA["wz-ls"].files[0], sha256=hashlib.sha256(content).hexdigest())
+        monkeypatch.setitem(CORPORA, "wz-ls", replace(CORPORA["wz-ls"], files=(pinned,)))
         return put(tmp_path / "folds.pkl", content)
 
     return write
@@ -44,7 +45,7 @@ def test_even_the_pinned_pickle_may_contain_only_arrays(publish):
 
 def test_any_other_file_is_refused_unopened(folders, put, monkeypatch):
     monkeypatch.setenv("HATEZOO_OFFLINE", "1")
-    monkeypatch.setattr(pinned_pickle, "_ArraysOnly", lambda _: pytest.fail("It was opened."))
+    monkeypatch.setattr(irregular, "_ArraysOnly", lambda _: pytest.fail("It was opened."))
     path = put(folders[0] / "wz-ls/wz_new.pkl", pickle.dumps({"0": [{"sent": "a", "label": 2}]}))
     for own in (path, path.parent):
         with pytest.raises(HatezooError, match="no other pickle is opened"):
