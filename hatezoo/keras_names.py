@@ -35,6 +35,18 @@ LAYER_MODULES = {
     "TrimmedConv1D": "hatezoo.kapil.layers",
     "TrimmedMaxPooling1D": "hatezoo.kapil.layers",
 }
+# Exports of version 0.1 tell their readers to import one of these before loading. They are gone,
+# and importing `hatezoo` does their job, so each name stands for an empty module.
+_MODULES_THAT_EXPORTS_NAME = (
+    "baselines.bert",
+    "baselines.bert.model",
+    "baselines.compared",
+    "baselines.compared.model",
+    "baselines.model",
+    "zoo",
+    "zoo.adaptation",
+    "zoo.adaptation.model",
+)
 # Given a dict, Keras wraps a model's only input in a list, and then warns about its own list.
 _FALSE_WARNING = (
     r"The structure of `inputs` .*\nExpected: (tokens|pieces)\nReceived: inputs=\['[^']*'\]$"
@@ -72,6 +84,8 @@ class _KerasFinder:
 
 def register_layers() -> None:
     """Register the names now if Keras is loaded, or else as soon as it is."""
+    for name in _MODULES_THAT_EXPORTS_NAME:
+        sys.modules.setdefault(f"hatezoo.{name}", ModuleType(f"hatezoo.{name}"))
     if "keras" in sys.modules:
         _register(sys.modules["keras"])
     else:

@@ -30,7 +30,7 @@ RECIPES: dict[str, Recipe] = {
     ]
 }
 
-ALIASES = {"bicapshate": "bicaps", "bicapshate-tuned": TUNED.name, "tuned": TUNED.name}
+ALIASES: dict[str, str] = {}
 
 PRESETS = {"default": Path(__file__).parent / "presets" / "default.hatezoo"}
 """The trained models that come with the package."""
@@ -52,7 +52,7 @@ def register(recipe: Recipe) -> Recipe:
     name, featurizer = recipe.name, recipe.featurizer
     if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]*", str(name)):
         raise HatezooError(f"A model's name has lower-case letters, digits and -_. only: {name!r}.")
-    if name in ALIASES or name in PRESETS or BUILT_IN.get(name, recipe) != recipe:
+    if name in PRESETS or BUILT_IN.get(name, recipe) != recipe:
         raise HatezooError(f"The name {name} belongs to one of hatezoo's models. Choose another.")
     is_featurizer = isinstance(featurizer, type) and issubclass(featurizer, Featurizer)
     if not (is_featurizer and isinstance(recipe.config, Config)):
@@ -62,13 +62,12 @@ def register(recipe: Recipe) -> Recipe:
 
 
 def get_recipe(name: str, variant: object = None) -> Recipe:
-    """The recipe with this name or alias, in any case. BiCapsHate's `tuned` variant has its own.
+    """The recipe with this name, in any case. BiCapsHate's `tuned` variant has its own.
 
     The name may come from a saved file, so it is only ever looked up: it selects among the entry
     points of installed packages, and is never imported.
     """
     key = str(name).strip().lower()
-    key = ALIASES.get(key, key)
     if key in PRESETS:
         raise HatezooError(
             f"{key} is a preset, which is already trained: score with it. "

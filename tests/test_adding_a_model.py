@@ -117,7 +117,7 @@ def test_a_registered_model_is_compared_and_cited():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        *(({"name": name}, "Choose another") for name in ("bicaps", "tuned", "default")),
+        *(({"name": name}, "Choose another") for name in ("bicaps", "default")),
         *(({"name": name}, "lower-case") for name in ("Mine", "a,b", "../a", "")),
         ({"config": {}}, "instance of Config"),
         ({"featurizer": str}, "subclass of Featurizer"),

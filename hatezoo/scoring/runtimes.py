@@ -2,7 +2,9 @@
 
 import ctypes
 import os
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
@@ -57,6 +59,7 @@ class OnnxNetwork:
         options.add_session_config_entry(
             "session.model_external_initializers_file_folder_path", os.devnull
         )
+        options.add_session_config_entry("session.load_model_format", "ONNX")  # As was checked.
         arrays = [onnxruntime.OrtValue.ortvalue_from_numpy(self.weights[n]) for n in self.external]
         if arrays:
             options.add_external_initializers(self.external, arrays)
@@ -84,6 +87,26 @@ if hasattr(os, "register_at_fork"):  # Windows cannot fork.
     os.register_at_fork(after_in_child=_abandon_sessions)
 
 
+@contextmanager
+def float32_layers() -> Iterator[None]:
+    """Layers made in this block compute in float32, whatever Keras's global policy is.
+
+    Under mixed precision a network would give other scores than its saved file, and a graph that
+    ONNX Runtime cannot run.
+    """
+    if "keras" not in sys.modules:  # Then no policy has been set.
+        yield
+        return
+    import keras
+
+    policy = keras.config.dtype_policy()
+    keras.config.set_dtype_policy("float32")
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(policy)
+
+
 class KerasNetwork:
     """A live Keras model, traced once for every batch size. Changes to its weights take effect."""
 
@@ -93,7 +116,8 @@ class KerasNetwork:
     @classmethod
     def build(cls, recipe: Recipe, config: Config, weights: Weights) -> "KerasNetwork":
         """The recipe's network, holding `weights`."""
-        model = recipe.build_model(config)
+        with float32_layers():
+            model = recipe.build_model(config)
         set_weights(model, weights)
         return cls(model)
 

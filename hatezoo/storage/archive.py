@@ -76,6 +76,15 @@ def read_archive(path: PathLike) -> tuple[dict[str, Any], dict[str, bytes]]:
     return manifest, entries
 
 
+def is_saved_model(path: PathLike) -> bool:
+    """Whether a file's manifest says that it is a saved model, of any version."""
+    try:
+        with zipfile.ZipFile(user_path(path)) as archive, archive.open(MANIFEST) as content:
+            return json.loads(content.read(MAX_MANIFEST_BYTES))["format"] == FORMAT
+    except (*_ZIP_ERRORS, KeyError, TypeError):
+        return False
+
+
 def damaged(path: PathLike, problem: str) -> HatezooError:
     """The error for a corrupt model file."""
     return HatezooError(f"{path} is damaged: {problem}. Copy or save the model again.")

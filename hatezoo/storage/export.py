@@ -1,5 +1,6 @@
 """Handing a model to other programs: the network in a standard format, and how to feed it."""
 
+import json
 import os
 import secrets
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from hatezoo.errors import HatezooError, unknown_choice
-from hatezoo.files import PathLike, user_path
+from hatezoo.files import PathLike, check_output, user_path
 from hatezoo.scoring.runtimes import KerasNetwork
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.storage.archive import to_json
@@ -21,6 +22,7 @@ NETWORK_FILES = {"keras": "model.keras", "savedmodel": "saved_model", "onnx": "m
 DESCRIPTION = "export.json"
 EXAMPLES = "examples.json"
 
+_JSON_FILES = (DESCRIPTION, EXAMPLES, FEATURIZER)
 _EXAMPLE_POSTS = (
     "",
     "What a lovely morning!",
@@ -43,7 +45,9 @@ def export(scorer: Scorer, format: Format, folder: PathLike) -> Path:
         write[format](network, partial / NETWORK_FILES[format])
         description |= _interface(scorer, network)
         if format == "keras":
-            description["import_before_loading"] = scorer.recipe.model_module
+            module = scorer.recipe.model_module  # Importing hatezoo registers all of our layers.
+            is_ours = module.startswith("hatezoo.")
+            description["import_before_loading"] = "hatezoo" if is_ours else module
         (partial / DESCRIPTION).write_bytes(to_json(description, indent=2))
         (partial / FEATURIZER).write_bytes(to_json(scorer.featurizer.state()))
         (partial / EXAMPLES).write_bytes(to_json(_examples(scorer)))
@@ -144,7 +148,12 @@ def _check_replaceable(target: Path, shown: PathLike) -> None:
     if not target.is_dir() or target == Path.cwd():
         kind = "the current folder" if target.is_dir() else "a file"
         raise HatezooError(f"{shown} is {kind}. Name a new folder to export into.")
-    names = {path.name for path in target.iterdir()}
-    ours = {DESCRIPTION, EXAMPLES, FEATURIZER, *NETWORK_FILES.values()}
-    if names and not (DESCRIPTION in names and names <= ours):
+    # The whole folder is replaced, so it may hold nothing but an export.
+    if any(path.name not in {*_JSON_FILES, *NETWORK_FILES.values()} for path in target.iterdir()):
         raise HatezooError(f"{shown} holds other files. Name a new or empty folder.")
+    check_output(shown, "an export", _is_export, holds=["*"])
+
+
+def _is_export(folder: Path) -> bool:
+    network = NETWORK_FILES[json.loads((folder / DESCRIPTION).read_bytes())["export_format"]]
+    return {path.name for path in folder.iterdir()} <= {*_JSON_FILES, network}

@@ -12,13 +12,14 @@ import numpy as np
 
 from hatezoo.data.seen import SeenPosts
 from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
-from hatezoo.files import PathLike, check_writable
+from hatezoo.files import PathLike, check_output
 from hatezoo.recipe import Config
 from hatezoo.registry import PRESETS, get_recipe
 from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.scoring.weights import from_npy, to_npy
-from hatezoo.storage.archive import damaged, read_archive, to_json, write_archive
+from hatezoo.storage.archive import damaged, is_saved_model, read_archive, to_json, write_archive
+from hatezoo.storage.external_data import check_external_data
 from hatezoo.version import __version__
 
 Runtime = Literal["onnx", "keras"]
@@ -31,8 +32,8 @@ _LABEL_TYPES = (str, int, float, bool)
 
 
 def save_scorer(scorer: Scorer, path: PathLike, compress: bool = False) -> None:
-    """Write everything that scoring needs. A file already at `path` survives any failure."""
-    check_writable(path)
+    """Write everything that scoring needs. Only a saved model is replaced, and only on success."""
+    check_output(path, "a saved model", is_saved_model)
     manifest, weights = describe(scorer), scorer.network.weights
     files = {
         FEATURIZER: to_json(scorer.featurizer.state()),
@@ -143,6 +144,8 @@ def _restore(manifest: Mapping[str, Any], files: Mapping[str, bytes], runtime: R
         raise HatezooError(
             f"it may need a newer hatezoo, or the package that adds its model. {error}"
         ) from error
+    if GRAPH in files:
+        check_external_data(files[GRAPH], manifest["external_weights"] or [])
     weights = {name: from_npy(files[_weight_file(name)]) for name in manifest["weights"]}
     scorer = Scorer(
         recipe=recipe,

@@ -7,11 +7,13 @@ import numpy as np
 
 from hatezoo.errors import HatezooError
 from hatezoo.recipe import Config, Fitted, Recipe
+from hatezoo.scoring.runtimes import float32_layers
 
 if TYPE_CHECKING:
     import keras
 
 
+@float32_layers()
 def assemble(
     recipe: Recipe,
     config: Config,

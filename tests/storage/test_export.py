@@ -1,12 +1,13 @@
 import json
-from importlib import import_module
+import shutil
+from pathlib import Path
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from hatezoo import HatezooError
+from hatezoo import HateClassifier, HatezooError, load
 from hatezoo.registry import RECIPES
 from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
 from hatezoo.scoring.scorer import Scorer
@@ -15,7 +16,7 @@ from hatezoo.training.assembly import assemble
 
 
 def run_keras(path, description, inputs):
-    import_module(description["import_before_loading"])
+    assert description["import_before_loading"] == "hatezoo"
     return keras.saving.load_model(path)(list(inputs.values()))
 
 
@@ -112,3 +113,34 @@ def test_other_files_are_never_replaced(loaded, tmp_path):
     with pytest.raises(HatezooError, match="Choose from: keras, savedmodel, onnx"):
         loaded.export("tflite", tmp_path / "new")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_an_earlier_export_is_known_by_its_content(trained, tmp_path):
+    folder = shutil.copytree(
+        Path(__file__).parents[1] / "fixtures" / "export-0.1", tmp_path / "out"
+    )
+    trained.export("keras", folder)
+    for name in ("model.onnx", "export.json"):
+        (folder / name).write_text('{"mine": true}')
+        with pytest.raises(HatezooError, match="is not an export"):
+            trained.export("keras", folder)
+        (folder / name).unlink()
+
+
+@pytest.mark.parametrize(("policy", "model"), [("bfloat16", "bicaps"), ("float16", "tfidf")])
+def test_mixed_precision_gives_a_float32_graph_that_agrees(policy, model, rows, tiny, tmp_path):
+    settings = (
+        tiny | {"use_bilstm": True, "lstm_units": 4, "epochs": 1} if model == "bicaps" else {}
+    )
+    keras.mixed_precision.set_global_policy(f"mixed_{policy}")
+    try:
+        classifier = HateClassifier(model, validation_fraction=0, **settings).fit(*rows)
+        classifier.save(tmp_path / "model")
+        path = exporting.export(load(tmp_path / "model").scorer_, "onnx", tmp_path / "out")
+        assert keras.mixed_precision.global_policy().name == f"mixed_{policy}"
+    finally:
+        keras.mixed_precision.set_global_policy("float32")
+    inputs = classifier.scorer_.featurizer.transform(rows[0])
+    outputs = run_onnx(path, {}, inputs)
+    assert outputs.dtype == np.float32
+    np.testing.assert_allclose(outputs[:, -1], classifier.predict_proba(rows[0])[:, 1], atol=1e-5)

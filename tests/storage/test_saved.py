@@ -20,6 +20,7 @@ from hatezoo import HatezooError
 from hatezoo.errors import HatezooWarning
 from hatezoo.scoring.runtimes import OnnxNetwork
 from hatezoo.storage.archive import read_archive
+from hatezoo.storage.external_data import check_external_data
 from hatezoo.storage.saved import load_scorer, save_scorer
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -103,11 +104,23 @@ def test_labels_keep_their_type(loaded, classes, tmp_path):
     assert repr(hatezoo.load(tmp_path / "model").classes_.tolist()) == repr(classes)
 
 
-def test_a_failed_save_keeps_the_earlier_file(loaded, tmp_path):
-    (tmp_path / "model").write_bytes(b"earlier")
+def test_a_failed_save_keeps_the_earlier_file(loaded, saved, tmp_path):
+    (tmp_path / "model").write_bytes(saved.read_bytes())
     with pytest.raises(HatezooError, match="cannot be saved"):
         save_scorer(replace(loaded.scorer_, classes=[Decimal(0), Decimal(1)]), tmp_path / "model")
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [saved.read_bytes()]
+
+
+def test_saving_replaces_only_a_saved_model(loaded, tmp_path):
+    path = tmp_path / "model"
+    path.write_bytes((FIXTURES / "version-1.hatezoo").read_bytes())
+    loaded.save(path)
+    assert hatezoo.load(path).scorer_.provenance == loaded.scorer_.provenance
+    for content in (b"text,label", (FIXTURES / "export-0.1" / "model.keras").read_bytes()):
+        path.write_bytes(content)
+        with pytest.raises(HatezooError, match="is not a saved model"):
+            loaded.save(path)
+        assert path.read_bytes() == content
 
 
 @pytest.mark.parametrize(
@@ -204,8 +217,37 @@ def test_a_graph_cannot_read_files(saved, rewrite, tmp_path, monkeypatch):
     table.external_data[0].value = "table.bin"
     (tmp_path / "table.bin").write_bytes(np.load(io.BytesIO(entries[TABLE])).tobytes())
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(HatezooError, match="damaged"):
-        load_scorer(rewrite({"model.onnx": graph.SerializeToString()}, external_weights=[]))
+    for listed in ([], [table.name]):
+        with pytest.raises(HatezooError, match="external data that its manifest does not list"):
+            load_scorer(rewrite({"model.onnx": graph.SerializeToString()}, external_weights=listed))
+
+
+def routes_to_tensors(message, route=()):
+    """By ONNX's own schema, each chain of fields to a tensor that uses no field twice."""
+    for field in message.fields:
+        if field.message_type is onnx.TensorProto.DESCRIPTOR:
+            yield (*route, field)
+        elif field.message_type and field not in route:
+            yield from routes_to_tensors(field.message_type, (*route, field))
+
+
+def test_external_data_is_found_wherever_onnx_allows_a_tensor():
+    routes = list(routes_to_tensors(onnx.ModelProto.DESCRIPTOR))
+    assert len(routes) > 50
+    for route in routes:
+        model = tensor = onnx.ModelProto()
+        for field in route:
+            child = getattr(tensor, field.name)
+            tensor = child.add() if hasattr(child, "add") else child
+        tensor.name = "table"
+        check_external_data(model.SerializeToString(), [])
+        tensor.data_location = onnx.TensorProto.EXTERNAL
+        tensor.external_data.add(key="location", value="table")
+        if [field.name for field in route] == ["graph", "initializer"]:
+            check_external_data(model.SerializeToString(), ["table"])
+            model.graph.initializer.append(tensor)  # Only one of them would be supplied.
+        with pytest.raises(HatezooError, match="external data"):
+            check_external_data(model.SerializeToString(), ["table"])
 
 
 @given(place=st.floats(0, 0.9999), flip=st.integers(0, 255))
