@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from inspect import signature
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,8 +13,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from hatezoo.adapted.recipe import RECIPE as ADAPTED
 from hatezoo.bicaps.tuned.recipe import RECIPE as TUNED
-from hatezoo.data.labels import as_label_table, find_harmless
-from hatezoo.data.posts import label_array
+from hatezoo.data.labels import class_index, find_harmless, read_label_table, sounds_harmless
+from hatezoo.data.posts import encode_posts, label_array
 from hatezoo.errors import HatezooError, HatezooWarning, explain_missing_library, unknown_choice
 from hatezoo.files import PathLike
 from hatezoo.registry import PRESETS, get_recipe
@@ -24,6 +25,7 @@ from hatezoo.storage.archive import damaged
 from hatezoo.storage.export import Format, export
 from hatezoo.storage.saved import Runtime, load_scorer, save_scorer
 from hatezoo.training.calibration import Calibration, calibrate
+from hatezoo.training.evaluation import has_model_classes
 from hatezoo.training.fitting import History, fit_scorer
 from hatezoo.training.options import ClassWeight, Options
 from hatezoo.training.training_set import training_set
@@ -32,6 +34,14 @@ if TYPE_CHECKING:
     import keras
 
 _OPTIONS = tuple(item.name for item in fields(Options))
+_WITHOUT_BENIGN = (
+    " Without it the model has no threshold: it gives the likeliest class, even to a blank post, "
+    "and averages a long post's windows."
+)
+_FROM_SCRATCH = (
+    "fit trains a loaded model from scratch, and forgets what it knew. To build on the preset or a "
+    f"saved {TUNED.name} model, use HateClassifier(pretrained='default') or pretrained=PATH."
+)
 
 
 class NotFittedError(HatezooError, exceptions.NotFittedError):
@@ -56,7 +66,9 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
         threshold: Flag a post when its probability of not being benign reaches this. None takes
             the likeliest class. `"auto"` is chosen on the validation rows for two classes, and
             is None for more. With several labels a post, it is chosen for each label.
-        benign_label: The harmless class. None finds it by name, or else takes the most frequent.
+        benign_label: The harmless class. None finds it from the names of the labels and of their
+            Series. If they do not settle it, the model has none: it gives the likeliest class,
+            with no threshold, and a warning says so.
         seed: The random seed for the validation split, initial weights, shuffling and dropout.
         callbacks: Keras callbacks, passed on to `fit`.
         verbose: Report each epoch on standard error.
@@ -69,7 +81,10 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
 
     scorer_: Scorer
     history_: History
-    _was_loaded = False
+    # The classes that a loaded model came with, until it is fitted again.
+    _loaded: SimpleNamespace | None = None
+    # Parameters that `load` or `calibrate` set for this fit alone, with their values for the next.
+    _next_fit: Mapping[str, Any] = {}
 
     def __init__(
         self,
@@ -104,32 +119,29 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
 
         Args:
             X: The posts.
-            y: A label for each post. Or several: a DataFrame, a dict of columns or a matrix, whose
-                cells are 0, 1 or missing.
+            y: A class for each post, or a fraction from 0 to 1 as a soft label. Or several labels:
+                a DataFrame, a dict of columns or a matrix, whose cells are 0, 1 or missing.
             sample_weight: A weight for each post, which multiplies its class weight.
         """
-        settings = self._explicit_params()
+        settings = self._explicit_params() | dict(self._next_fit)
         recipe = get_recipe(settings.pop("model"), settings.get("variant"))
         pretrained = settings.pop("pretrained", None)
         options = Options(**{name: settings.pop(name) for name in _OPTIONS})
+        data = training_set(X, y, sample_weight, options, self._loaded)
+        if problem := data.why_no_benign:
+            outcome = "" if data.multi_label else _WITHOUT_BENIGN
+            warnings.warn(problem + outcome, HatezooWarning, stacklevel=3)
         if pretrained is not None:
             from hatezoo.training.adaptation.fitting import adapt
 
             _refuse_with_pretrained(recipe.name, settings)
-            data = training_set(X, y, sample_weight, options)
             self.scorer_, self.history_ = adapt(pretrained, options, data), {}
-            return self
-        if self._was_loaded:
-            self._was_loaded = False
-            message = (
-                "fit trains a loaded model from scratch, and forgets what it knew. To build on the "
-                f"preset or a saved {TUNED.name} model, use HateClassifier(pretrained='default') "
-                "or pretrained=PATH."
-            )
-            warnings.warn(message, HatezooWarning, stacklevel=3)
-        config = recipe.config.updated(recipe.practical).updated(settings)
-        data = training_set(X, y, sample_weight, options)
-        self.scorer_, self.history_ = fit_scorer(recipe, config, options, data)
+        else:
+            if self._loaded:
+                warnings.warn(_FROM_SCRATCH, HatezooWarning, stacklevel=3)
+            config = recipe.config.updated(recipe.practical).updated(settings)
+            self.scorer_, self.history_ = fit_scorer(recipe, config, options, data)
+        vars(self).update(self._next_fit, _next_fit={}, _loaded=None)
         return self
 
     def predict_proba(self, X: str | Iterable[str]) -> np.ndarray:
@@ -146,12 +158,12 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
         if not self._scorer.multi_label:
             return super().score(X, y, sample_weight)
         predicted = self.predict(X)
-        table = as_label_table(y, len(predicted))
-        if table is None or table.values.shape != predicted.shape:
+        names, cells = read_label_table(y, len(predicted)) or ([], np.empty(0))
+        if cells.shape != predicted.shape:
             raise HatezooError(f"Give a column of labels for each of {self._scorer.classes}.")
-        is_named = set(table.names) == set(self._scorer.classes)
-        order = [*map(table.names.index, self._scorer.classes)] if is_named else slice(None)
-        truth = table.values[:, order]
+        is_named = set(names) == set(self._scorer.classes)
+        order = [*map(names.index, self._scorer.classes)] if is_named else slice(None)
+        truth = np.floor(cells[:, order] + 0.5)
         is_right, is_labelled = ~(truth == 1 - predicted).any(axis=1), ~np.isnan(truth).all(axis=1)
         weights = is_labelled * (1 if sample_weight is None else np.asarray(sample_weight))
         return float(np.average(is_right, weights=weights))
@@ -159,7 +171,7 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
     def calibrate(
         self,
         X: Iterable[str],
-        y: Iterable[Any],
+        y: Any,
         *,
         max_false_alarms: float | None = None,
         min_recall: float | None = None,
@@ -167,16 +179,23 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
     ) -> Calibration:
         """Set `threshold` for a target false-alarm rate or recall, and return the expected rates.
 
+        The threshold belongs to this fit: the next `fit`, and a clone, start without it.
+
         Args:
-            X: Posts that the model was not trained on.
-            y: Their labels: the model's classes, or two of your own, such as `ok` and `removed`.
+            X: Posts like those that the model will see. Any that it was trained on are left out.
+            y: Their labels: the model's classes, or your own, such as `ok` and `removed`.
             max_false_alarms: The share of harmless posts that may be flagged.
             min_recall: The share of harmful posts that must be flagged. Give this or the other.
             benign_label: If the labels are your own, the one that marks harmless posts.
         """
-        budget = {"max_false_alarms": max_false_alarms, "min_recall": min_recall}
-        result = calibrate(self._scorer, X, y, benign_label=benign_label, **budget)
-        self.__dict__["threshold"] = result.threshold  # The scorer has it already.
+        data = encode_posts(X, y, benign_label, self._scorer)
+        result = calibrate(self._scorer, data, max_false_alarms, min_recall)
+        is_inferred = benign_label is None and not has_model_classes(self._scorer, data)
+        if data.shares is not None or (is_inferred and not data.multi_label):
+            warnings.warn(data.meaning, HatezooWarning, stacklevel=2)
+        self._next_fit = {"threshold": self.threshold, **self._next_fit}
+        # The scorer has it already.
+        vars(self)["threshold"] = "auto" if result.threshold is None else result.threshold
         return result
 
     def attributes(self, X: str | Iterable[str]) -> dict[str, np.ndarray]:
@@ -250,14 +269,15 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
 
     def _set_benign_label(self, label: Any) -> None:
         scorer = self._scorer
-        if label is None and scorer.multi_label:
-            return
-        if scorer.multi_label or label not in (None, *scorer.classes):
+        if label is None:
+            # Numbers say nothing without their column's name, so then the trained class stays.
+            has_name = not scorer.multi_label and any(map(sounds_harmless, scorer.classes))
+            benign = find_harmless(scorer.classes) if has_name else None
+        elif (benign := None if scorer.multi_label else class_index(label, scorer.classes)) is None:
             # No error, since it may be a label of the posts that the next `fit` is given.
             message = f"The trained model has no class {label!r}. It applies from the next fit."
             warnings.warn(message, HatezooWarning, stacklevel=4)
-            return
-        if (benign := find_harmless(scorer.classes, label, model=scorer)) is not None:
+        if benign is not None:
             scorer.set_benign(benign)
 
     def _explicit_params(self) -> dict[str, Any]:
@@ -271,6 +291,8 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
                 self.scorer_.set_threshold(value)
             elif name == "benign_label" and "scorer_" in vars(self):
                 self._set_benign_label(value)
+            if name in self._next_fit:
+                self._next_fit = {key: old for key, old in self._next_fit.items() if key != name}
             super().__setattr__(name, value)
 
         def __getattr__(self, name: str) -> Any:
@@ -283,12 +305,12 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         """Copy only explicit parameters, so that a search over `model` uses each one's defaults."""
-        params = self._explicit_params()
+        params = self._explicit_params() | dict(self._next_fit)
         # Shared, not copied: a callback that has run holds on to its whole model.
         copy = type(self)(params.pop("model"), callbacks=params.pop("callbacks"))
         copy.__dict__.update({name: clone(value, safe=False) for name, value in params.items()})
-        if self._was_loaded:  # A search or cross-validation trains from scratch too.
-            copy._was_loaded = True
+        if self._loaded:  # A search or cross-validation trains from scratch too.
+            copy._loaded = self._loaded
         return copy
 
     def __getstate__(self) -> dict[str, Any]:
@@ -324,16 +346,21 @@ def load(path: PathLike | None = None, runtime: Runtime = "onnx") -> HateClassif
     path = PRESETS["default"] if path is None else path
     scorer = load_scorer(path, runtime)
     try:
-        classifier = HateClassifier(**_training_params(scorer))
+        params = training_params(scorer)
+        own = {"benign_label": scorer.benign_label}
+        if "calibration" in scorer.provenance and scorer.threshold is not None:
+            own["threshold"] = scorer.threshold
+        classifier = HateClassifier(**params | own)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise damaged(path, "its record of training is malformed") from error
     classifier.scorer_ = scorer
-    classifier._was_loaded = True
+    classifier._loaded = SimpleNamespace(classes=scorer.classes, benign=scorer.benign)
+    classifier._next_fit = {name: params[name] for name in own}
     return classifier
 
 
-def _training_params(scorer: Scorer) -> dict[str, Any]:
-    """The constructor arguments that a saved model was trained with, from its provenance."""
+def training_params(scorer: Scorer) -> dict[str, Any]:
+    """The constructor arguments that train a model like a saved one, from its provenance."""
     defaults = _default_settings({"model": scorer.recipe.name})
     settings = scorer.provenance.get("settings", scorer.config.to_dict())
     params = {name: value for name, value in settings.items() if value != defaults.get(name)}
@@ -346,7 +373,9 @@ def _training_params(scorer: Scorer) -> dict[str, Any]:
     params |= scorer.provenance.get("options", {})
     if isinstance(params.get("class_weight"), list):
         params["class_weight"] = dict(zip(scorer.classes, params["class_weight"], strict=True))
-    return params | {"benign_label": scorer.benign_label}
+    if "calibration" in scorer.provenance:
+        params["threshold"] = "auto"
+    return params | {"benign_label": None}
 
 
 def _default_settings(params: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import typer
 
 from hatezoo.cli import options
 from hatezoo.cli.inputs import is_file, open_model, refuse_to_overwrite, select_posts
-from hatezoo.cli.train import checked_settings
+from hatezoo.cli.settings import checked_settings
 from hatezoo.console import note
 from hatezoo.errors import HatezooError
 from hatezoo.files import check_writable

@@ -10,17 +10,16 @@ import typer
 from typer.core import TyperCommand, TyperOption
 
 from hatezoo.cli.audit import audit
-from hatezoo.cli.calibrate import calibrate
 from hatezoo.cli.compare import compare
 from hatezoo.cli.datasets import datasets
-from hatezoo.cli.evaluate import evaluate
+from hatezoo.cli.evaluate import calibrate, evaluate
 from hatezoo.cli.explain import explain
 from hatezoo.cli.export import export
-from hatezoo.cli.models import models
 from hatezoo.cli.options import FILE_OPTIONS
 from hatezoo.cli.predict import predict
 from hatezoo.cli.reproduce import reproduce
 from hatezoo.cli.serve import serve
+from hatezoo.cli.settings import models
 from hatezoo.cli.train import train
 from hatezoo.version import __version__
 

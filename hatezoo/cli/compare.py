@@ -108,7 +108,7 @@ def compare(
     def read(path: str) -> DataSource:
         also = list(columns.values())
         posts = select_posts(path, "train", label_column=label_column, also=also, **reading)
-        others: dict[str, Any] = dict(zip(columns, posts.extra_columns, strict=True))
+        others: dict[str, Any] = dict(zip(columns, posts.columns.values(), strict=True))
         # Files in different folders may share a name.
         is_unique = [Path(one).name for one in files].count(Path(path).name) == 1
         return DataSource(

@@ -5,62 +5,38 @@ import json
 import os
 import sys
 import warnings
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from hatezoo.console import note
 from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
-from hatezoo.files import check_writable, user_path
+from hatezoo.files import check_output, user_path
 
 if TYPE_CHECKING:
-    from hatezoo.data.tables import LabelledPosts, Row
+    from hatezoo.data.posts import Corpus, EncodedPosts
+    from hatezoo.data.tables import Row
     from hatezoo.scoring.scorer import Scorer
 
 LANGUAGE_SAMPLE = 200
-_NOT_FOR_TESTING = ("train", "val", "dev")
-
-
-@dataclass(frozen=True)
-class SelectedPosts:
-    """The labelled posts that a command works on. `benign` is known only for a corpus.
-
-    Several label columns are in `label_table`, and leave `labels` empty. `extra_columns` are any
-    others that were asked for, such as the authors.
-    """
-
-    name: str
-    texts: list[str]
-    labels: list[str]
-    splits: tuple[str, ...] = ()
-    benign: str | None = None
-    label_table: dict[str, list[int | None]] = field(default_factory=dict)
-    extra_columns: Sequence[list[str]] = ()
-
-    def record(self) -> dict[str, Any]:
-        """A provenance record that identifies these posts, without their text or folder."""
-        digest = hashlib.sha256(json.dumps(self.texts).encode()).hexdigest()
-        return {"name": Path(self.name).name, "splits": list(self.splits), "sha256": digest}
-
-    def __str__(self) -> str:
-        part = f" ({' + '.join(self.splits)} split)" if self.splits else ""
-        positives = [(name, column.count(1)) for name, column in self.label_table.items()]
-        counts = [f"{name} {n:,}" for name, n in positives or Counter(self.labels).most_common()]
-        listed = ", ".join(counts[:10]) + (", …" if counts[10:] else "")
-        return f"{len(self.texts):,} posts of {self.name}{part}: {listed}"
+_NOT_FOR_TESTING = {"train", "val", "dev"}
 
 
 def select_posts(
-    source: str, purpose: Literal["train", "test"], split: str | None = None, **file_options: Any
-) -> SelectedPosts:
+    source: str,
+    purpose: Literal["train", "test"],
+    split: str | None = None,
+    prefer: Sequence[str] = (),
+    **file_options: Any,
+) -> "Corpus":
     """Read a file, or else a corpus's official split for `purpose`.
 
-    Besides the options of `open_table`, a file takes further columns as `also`, and a list of
-    columns of 0, 1 and blank as its `label_column`.
+    `prefer` and the `file_options` are those of `read_labelled`.
     """
     from hatezoo.data.corpora import CORPORA, load_corpus
+    from hatezoo.data.labels import column_name
+    from hatezoo.data.tables import read_labelled
 
     if not is_corpus(source):
         if source.replace("-", "").isalnum() and not os.path.lexists(source):
@@ -68,7 +44,12 @@ def select_posts(
             raise HatezooError(f"{source} is not a file. {no_corpus}")
         if split is not None:
             raise HatezooError(f"--split is for a corpus, and {source} is not one. Leave it out.")
-        return _read_file(source, purpose, **file_options)
+        posts = read_labelled(source, prefer=prefer, **file_options)
+        note_text_column(str(posts.text_column), file_options)
+        if posts.labels and file_options.get("label_column") is None:
+            column = column_name(posts.labels)
+            note(f"Reading labels from the column {column!r}. --label-column chooses another.")
+        return posts
 
     name = source.lower()
     for option, value in file_options.items():
@@ -77,16 +58,37 @@ def select_posts(
             raise HatezooError(f"{flag} is for a file, and {name} is a corpus. Leave it out.")
     if purpose == "train" and CORPORA[name].audit_only:
         raise HatezooError(f"{name} is reserved for the audit. Train on another corpus.")
-    corpus, benign = load_corpus(name), CORPORA[name].benign
+    corpus = replace(load_corpus(name), benign=CORPORA[name].benign)
     if corpus.splits is None:
         if split is not None:
             raise HatezooError(f"{name} has no official splits. Leave out --split.")
-        return SelectedPosts(name, corpus.texts, corpus.labels, benign=benign)
+        return corpus
+    available = sorted(set(corpus.splits))
+    if split not in (None, *available):
+        raise unknown_choice("split", split, available)
+    usual = {"train"} if purpose == "train" else set(available) - _NOT_FOR_TESTING
+    chosen = usual if split is None else {split}
+    return corpus.take(row for row, part in enumerate(corpus.splits) if part in chosen)
 
-    splits = _choose_splits(sorted(set(corpus.splits)), purpose, split)
-    rows = [row for row, part in enumerate(corpus.splits) if part in splits]
-    texts, labels = [corpus.texts[row] for row in rows], [corpus.labels[row] for row in rows]
-    return SelectedPosts(name, texts, labels, splits, benign)
+
+def posts_record(posts: "Corpus") -> dict[str, Any]:
+    """What a model's provenance says of its posts: no text, and no folder."""
+    return {"name": Path(posts.name).name, "splits": sorted(set(posts.splits or ()))}
+
+
+def posts_digest(posts: "Corpus") -> str:
+    """The SHA-256 of the texts."""
+    return hashlib.sha256(json.dumps(posts.texts).encode()).hexdigest()
+
+
+def describe_posts(posts: "Corpus", data: "EncodedPosts") -> str:
+    """Such as `300 posts of trac (train split): NAG 200, OAG 100`, for those that are in `data`."""
+    splits = " + ".join(posts_record(posts)["splits"])
+    counts = list(zip(data.classes, data.counts.tolist(), strict=True))
+    if not data.multi_label:
+        counts.sort(key=lambda pair: -pair[1])
+    listed = ", ".join(f"{name} {n:,}" for name, n in counts[:10]) + (", …" if counts[10:] else "")
+    return f"{len(data):,} posts of {posts.name}{f' ({splits} split)' if splits else ''}: {listed}"
 
 
 def is_corpus(source: str) -> bool:
@@ -105,66 +107,6 @@ def note_text_column(column: str, reading: Mapping[str, Any]) -> None:
     """Say which column holds the posts, unless the user did."""
     if reading.get("text_column") is None:
         note(f"Reading posts from the column {column!r}. --text-column chooses another.")
-
-
-def _read_file(
-    source: str,
-    purpose: str,
-    label_column: str | list[str] | None = None,
-    also: Sequence[str] = (),
-    **reading: Any,
-) -> SelectedPosts:
-    from hatezoo.data.tables.labels import read_columns, read_labelled
-
-    name = "standard input" if source == "-" else source
-    if isinstance(label_column, list):
-        table, rows, cells = read_columns(source, label_column, **reading)
-        note_text_column(table.text_column, reading)
-        flags = {key: _zeros_and_ones(table.name, rows, key, cells[key]) for key in cells}
-        return SelectedPosts(name, [row.text for row in rows], [], label_table=flags)
-    posts = read_labelled(source, label_column=label_column, also=also, **reading)
-    note_text_column(posts.text_column, reading)
-    if purpose == "train":
-        _refuse_single_row_classes(name, posts)
-    return SelectedPosts(name, posts.texts, posts.labels, extra_columns=posts.extra_columns)
-
-
-def _zeros_and_ones(
-    file_name: str, rows: "list[Row]", column: str, cells: list[str]
-) -> list[int | None]:
-    from hatezoo.data.tables import label_key
-    from hatezoo.data.tables.reading import row_error
-
-    meanings = {"0": 0, "1": 1, "no": 0, "yes": 1, "": None}
-    keys = {cell: label_key(cell) for cell in set(cells)}
-    for row, cell in zip(rows, cells, strict=True):
-        if keys[cell] not in meanings:
-            problem = f"{column!r} is {cell[:60]!r}. Write 1, 0, or nothing where it is not known."
-            raise row_error(file_name, row.number, problem)
-    return [meanings[keys[cell]] for cell in cells]
-
-
-def _refuse_single_row_classes(name: str, posts: "LabelledPosts") -> None:
-    """`fit` refuses them too, but names a position in a list, not the row of the file."""
-    from hatezoo.data.tables.reading import row_error
-
-    counts = Counter(posts.labels)
-    for label, number in zip(posts.labels, posts.row_numbers, strict=True):
-        if counts[label] == 1:
-            problem = (
-                f"no other row has the label {label!r}. Correct it, add more, or drop the row."
-            )
-            raise row_error(name, number, problem)
-
-
-def _choose_splits(available: list[str], purpose: str, asked: str | None) -> tuple[str, ...]:
-    if asked is not None:
-        if asked not in available:
-            raise unknown_choice("split", asked, available)
-        return (asked,)
-    if purpose == "train":
-        return ("train",)
-    return tuple(split for split in available if split not in _NOT_FOR_TESTING)
 
 
 def check_one_source(texts: list[str] | None, source: str | None) -> None:
@@ -208,22 +150,13 @@ def open_model(path: str | None, runtime: Literal["onnx", "keras"] = "onnx") -> 
     return load_scorer(path, runtime)
 
 
-def warn_if_trained_on(scorer: "Scorer", posts: SelectedPosts, consequence: str) -> None:
-    """Warn if the model's provenance shows that it was trained on these posts."""
-    record, part = scorer.provenance, {"name": posts.name, "splits": list(posts.splits)}
-    is_own = record.get("data", {}).get("sha256") == posts.record()["sha256"]
-    if is_own or part in record.get("corpora", ()):
-        message = f"The model was trained on these posts, so {consequence}"
-        warnings.warn(message, HatezooWarning, stacklevel=1)
-
-
 def is_model_name(word: str) -> bool:
     """Whether `word` names a model of the zoo, and no file."""
     if is_file(word):
         return False
-    from hatezoo.registry import ALIASES, RECIPES
+    from hatezoo.registry import RECIPES
 
-    return word.lower() in {*RECIPES, *ALIASES}
+    return word.lower() in RECIPES
 
 
 def is_file(word: str) -> bool:
@@ -238,12 +171,13 @@ def refuse_to_overwrite(output: str | None, *inputs: str | None) -> None:
             raise HatezooError(f"Writing {output} would destroy an input. Name another file.")
 
 
-def check_model_output(out: str, *inputs: str | None) -> None:
-    """Refuse a bad `--out` before any long work."""
+def check_model_output(
+    out: str, kind: str, is_ours: Callable[[Path], object], *inputs: str | None
+) -> None:
+    """Refuse a bad `--out` before any long work, by the rule of `check_output`."""
     if out == "-":
         raise HatezooError("A model cannot go to standard output. Name a file with --out.")
-    refuse_to_overwrite(out, *inputs)
-    check_writable(out)
+    check_output(out, kind, is_ours, inputs=inputs)
 
 
 def _location(path: str) -> str:

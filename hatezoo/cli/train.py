@@ -1,27 +1,29 @@
 """`hatezoo train`: fit a model on labelled posts and save it."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, get_args, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from hatezoo.cli import options
 from hatezoo.cli.inputs import (
     LANGUAGE_SAMPLE,
-    SelectedPosts,
     check_model_output,
+    describe_posts,
+    is_corpus,
     is_model_name,
     one_or_several,
     open_model,
+    posts_digest,
+    posts_record,
     select_posts,
 )
-from hatezoo.cli.models import default_settings
-from hatezoo.cli.settings import format_value, parse_settings
+from hatezoo.cli.settings import checked_settings, format_value, parse_settings
 from hatezoo.console import note, printable
-from hatezoo.errors import HatezooError, unknown_choice
+from hatezoo.errors import HatezooError
 
 if TYPE_CHECKING:
-    from hatezoo.classifier import HateClassifier
+    from hatezoo.data.posts import EncodedPosts
     from hatezoo.scoring.scorer import Scorer
 
 _ADAPTING_SETTINGS = ("class_weight", "threshold", "benign_label", "seed")
@@ -52,7 +54,9 @@ def train(
 
     Of a corpus with official splits, only the training split is used.
     """
+    from hatezoo.classifier import HateClassifier
     from hatezoo.preprocessing.language import many_are_not_english
+    from hatezoo.storage.archive import is_saved_model
 
     if pretrained is not None and model is not None:
         raise HatezooError("--from adapts a trained model, and --model trains a new one. Give one.")
@@ -64,37 +68,22 @@ def train(
     )
     if benign_label is not None:
         changes["benign_label"] = benign_label
-    check_model_output(out, source, pretrained)
+    check_model_output(out, "a saved model", is_saved_model, source, pretrained)
     posts = select_posts(source, "train", label_column=one_or_several(label_columns), **reading)
-    note(f"Adapting {pretrained} to {posts}." if pretrained else f"Training {model} on {posts}.")
-    classifier = new_classifier(model, changes | {"pretrained": pretrained, "verbose": True}, posts)
-    scorer = classifier.fit(posts.texts, posts.label_table or posts.labels).scorer_
-    scorer.provenance["data"] = posts.record()
+    labels = posts.labels or posts.annotations
+    data = posts.encode(changes.get("benign_label")).check_learnable(labels).require_benign()
+    described = describe_posts(posts, data)
+    note(f"{f'Adapting {pretrained} to' if pretrained else f'Training {model} on'} {described}.")
+    decided = {"benign_label": data.benign_label, "pretrained": pretrained, "verbose": True}
+    classifier = HateClassifier(model, **changes | decided).fit(posts.texts, labels)
+    scorer = classifier.scorer_
+    scorer.provenance["data"] = posts_record(posts)
+    if is_corpus(source):  # Of a private file, it would confirm a guess at one post.
+        scorer.provenance["data"]["sha256"] = posts_digest(posts)
     if many_are_not_english(posts.texts[:: len(posts.texts) // LANGUAGE_SAMPLE + 1]):
         scorer.provenance["data"]["english"] = False  # `predict` then expects other languages.
     classifier.save(out)
-    print(_summary(scorer, posts, changes, out, pretrained))
-
-
-def checked_settings(model: str, pairs: list[str] | None) -> dict[str, Any]:
-    """Parse and validate `--set`, so that a mistake is reported before any slow work."""
-    from hatezoo.registry import get_recipe
-
-    changes = parse_settings(pairs)
-    recipe = get_recipe(model, changes.get("variant"))
-    known, fields = default_settings(recipe), recipe.config.to_dict()
-
-    def may_be_none(name: str) -> bool:
-        return type(None) in get_args(get_type_hints(type(recipe.config))[name])
-
-    for name, value in changes.items():
-        if name not in known:
-            raise unknown_choice("setting", name, known)
-        # Some settings take the string "none", which was parsed as None.
-        if value is None and isinstance(fields.get(name), str) and not may_be_none(name):
-            changes[name] = "none"
-    recipe.config.updated({name: value for name, value in changes.items() if name in fields})
-    return changes
+    print(_summary(scorer, described, _labels(data), changes, out, pretrained))
 
 
 def _adapting_settings(pretrained: str, pairs: list[str] | None) -> dict[str, Any]:
@@ -111,22 +100,10 @@ def _adapting_settings(pretrained: str, pairs: list[str] | None) -> dict[str, An
     return changes
 
 
-def new_classifier(
-    model: str, settings: Mapping[str, Any], posts: SelectedPosts
-) -> "HateClassifier":
-    """An untrained estimator, whose benign label is matched to its spelling in `posts`."""
-    from hatezoo.classifier import HateClassifier
-    from hatezoo.data.tables import label_key
-
-    spelling = {label_key(label): label for label in set(posts.labels)}
-    asked = settings.get("benign_label")
-    benign = posts.benign if asked is None else spelling.get(label_key(asked), asked)
-    return HateClassifier(model, **{**settings, "benign_label": benign})
-
-
 def _summary(
     scorer: "Scorer",
-    posts: SelectedPosts,
+    posts: str,
+    labels: Mapping[str, Any],
     changes: Mapping[str, Any],
     path: str,
     source: str | None,
@@ -137,11 +114,11 @@ def _summary(
     changed = " ".join(f"{name}={format_value(value)}" for name, value in changes.items())
     facts = {
         "model": f"{scorer.recipe.name}, adapted from {source}" if source else scorer.recipe.name,
-        "data": str(posts),
+        "data": posts,
         "settings": changed or "the defaults",
         **{role.replace("_", " "): _resource(used) for role, used in record["resources"].items()},
         "epochs": None if source else _epochs(record),
-        "benign class": None if scorer.multi_label else str(scorer.benign_label),
+        **labels,
         "threshold": _threshold(scorer),
         "saved to": path,
     }
@@ -158,6 +135,14 @@ def _summary(
     if source and record.get("cross_validation"):
         lines += ["", report.baselines_table(record["cross_validation"])]
     return "\n".join(lines)
+
+
+def _labels(data: "EncodedPosts") -> dict[str, Any]:
+    soft = "" if data.shares is None else ", whose fractions are soft labels of the classes 0 and 1"
+    return {
+        "label column": data.column and f"{data.column}{soft}",
+        "benign class": None if data.multi_label else str(data.benign_label),
+    }
 
 
 def _epochs(record: Mapping[str, Any]) -> str:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from decimal import Decimal
 from functools import cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -166,14 +166,19 @@ def find_harmless(
         return keys.index("0" if one_is_harmful else "1")
     if model and model.benign is not None:
         in_model = [class_index(label, model.classes) for label in classes]
-        if None not in in_model and model.benign in in_model:
-            return in_model.index(model.benign)
+        if None not in in_model:
+            return in_model.index(model.benign) if model.benign in in_model else None
     if is_yes_or_no:
         return None if _telling_words(column) else keys.index("0")
-    found = [key for key in keys if key in (*_NO_HARM, "positive") or names_harm(key) is False]
+    found = [at for at, one in enumerate(classes) if sounds_harmless(one) or keys[at] == "positive"]
     # `positive` may mean kind or a finding, and `none` in a column `approved` is not harmless.
     unclear = ("positive", *(_NO_HARM if one_is_harmful is False else ()))
-    return keys.index(found[0]) if len(found) == 1 and found[0] not in unclear else None
+    return found[0] if len(found) == 1 and keys[found[0]] not in unclear else None
+
+
+def sounds_harmless(label: Any) -> bool:
+    """Whether a class is named like `ok`, `neither` or `not hate`. A number never is."""
+    return label_key(label) in _NO_HARM or names_harm(label) is False
 
 
 def names_harm(name: Any) -> bool | None:
@@ -271,7 +276,7 @@ def label_column(labels: Any) -> list[Any]:
 
 
 def read_label_table(labels: Any, posts: int) -> tuple[list[Any], np.ndarray] | None:
-    """The names and the cells (0, 1 or NaN) of a DataFrame, a dict of columns or a matrix.
+    """The names and the cells (0 to 1, or NaN) of a DataFrame, a dict of columns or a matrix.
 
     Columns without names are numbered from 0. Anything else, such as a matrix of one column, is
     not a table, and gives None.
@@ -283,7 +288,7 @@ def read_label_table(labels: Any, posts: int) -> tuple[list[Any], np.ndarray] | 
     if not names or len(set(map(str, names))) < len(names):
         raise HatezooError(f"The label columns are {names}. Give each a name of its own.")
     values = np.empty((posts, len(names)))
-    key_of, meanings = cache(label_key), {"0": 0.0, "1": 1.0, "": np.nan}
+    key_of = cache(label_key)
     for at, (name, column) in enumerate(columns):
         cells = as_column(column, f"labels in {name!r}")
         if len(cells) != posts:
@@ -291,13 +296,14 @@ def read_label_table(labels: Any, posts: int) -> tuple[list[Any], np.ndarray] | 
                 f"There are {posts:,} posts and {len(cells):,} labels in {name!r}. Give one each."
             )
         for position, cell in enumerate(cells):
-            if (key := "" if is_missing(cell) else key_of(str(cell))) not in meanings:
+            key = "" if is_missing(cell) else key_of(str(cell))
+            if key and not (_NUMBER.fullmatch(key) and 0 <= float(key) <= 1):
                 which = "" if isinstance(column, LabelColumn) else f"{name!r} "
                 raise HatezooError(
                     f"The label {which}{place(column, position)} is {str(cell)[:60]!r}. "
                     "With several label columns, each cell must be 0, 1 or missing."
                 )
-            values[position, at] = meanings[key]
+            values[position, at] = float(key or "nan")
     return names, values
 
 
@@ -348,23 +354,5 @@ def is_missing(value: Any) -> bool:
 # To be deleted once every caller uses `encode_posts`.
 
 
-class LabelTable(NamedTuple):
-    names: list[Any]
-    values: np.ndarray
-
-
-def as_label_table(labels: Any, posts: int) -> LabelTable | None:
-    return LabelTable(*table) if (table := read_label_table(labels, posts)) else None
-
-
 def sounds_benign(label: Any) -> bool:
     return find_harmless([label]) == 0 or label_key(label) == "0"
-
-
-def harmful_rows(labels: Any, classes: Any = (), benign: Any = None, *, benign_label: Any) -> Any:
-    from types import SimpleNamespace
-
-    from hatezoo.data.posts import encode_posts
-
-    model: Any = SimpleNamespace(classes=classes, benign=benign)
-    return encode_posts([""] * len(labels), labels, benign_label, model).is_harmful

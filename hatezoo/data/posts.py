@@ -14,10 +14,10 @@ from hatezoo.data.labels import (
     find_harmless,
     is_missing,
     listed_labels,
-    names_harm,
     place,
     read_classes,
     read_label_table,
+    sounds_harmless,
 )
 from hatezoo.errors import HatezooError
 from hatezoo.recipe import MAX_POST_LENGTH
@@ -87,7 +87,7 @@ class EncodedPosts:
             several labels a post.
         targets: Each post's class index; or a column for each label, of 0, 1 and NaN.
         sample_weights: The caller's weight for each post.
-        shares: If the labels were fractions, each post's share of class 1.
+        shares: If the labels were fractions, each post's share of class 1, or of each label.
         column: The name of the labels' column, if they had one.
     """
 
@@ -121,8 +121,7 @@ class EncodedPosts:
     def why_no_benign(self) -> str | None:
         """Why these labels do not say which posts are harmless, and the mend. None if they do."""
         if self.multi_label:
-            harmless = [name for name in self.classes if names_harm(name) is False]
-            harmless += [name for name in self.classes if str(name).lower() in ("none", "neither")]
+            harmless = list(filter(sounds_harmless, self.classes))
             if not harmless:
                 return None
             return (
@@ -154,13 +153,13 @@ class EncodedPosts:
     @property
     def meaning(self) -> str:
         """What the labels were taken to mean, in a sentence for the user."""
+        soft = "" if self.shares is None else " The labels are fractions, divided at 0.5."
         if self.multi_label:
-            return f"A post is harmful if it has a 1 in any of {listed_labels(self.classes)}."
+            return f"Taking a 1 in {listed_labels(self.classes)} as harmful.{soft}"
         where = "" if self.column is None else f" in the column {self.column!r}"
-        soft = "" if self.shares is None else " They are fractions: 0.5 and above counts as 1."
         if self.benign is None:
             return f"No label{where} is known to be harmless.{soft}"
-        return f"Of the labels{where}, {str(self.benign_label)[:60]!r} is taken as harmless.{soft}"
+        return f"Taking the label {str(self.benign_label)[:60]!r} as harmless{where}.{soft}"
 
     @property
     def indicators(self) -> np.ndarray:
@@ -196,6 +195,11 @@ class EncodedPosts:
             if len(self.classes) < 2:
                 raise HatezooError(
                     "A table of labels needs two columns or more. Give one as a list."
+                )
+            if self.shares is not None:
+                raise HatezooError(
+                    "Several label columns must hold 0, 1 or missing to train on, and these have "
+                    "fractions. Round them, or train on one column."
                 )
             zeros = (self.targets == 0).sum(axis=0)
             for name, ones, others in zip(self.classes, self.counts, zeros, strict=True):
@@ -266,7 +270,9 @@ def encode_posts(
     posts = np.array(as_posts(texts), dtype=object)
     benign, shares, column = None, None, None
     if table := read_label_table(labels, len(posts)):
-        classes, targets = table
+        classes, cells = table
+        targets = np.floor(cells + 0.5)
+        shares = None if np.array_equal(targets, cells, equal_nan=True) else cells
         if benign_label is not None:
             raise HatezooError(
                 "With several label columns there is no benign label: a harmless post has 0 in "

@@ -32,7 +32,7 @@ from hatezoo.experiments.jobs import (
     load_arrays,
     save_arrays,
 )
-from hatezoo.reports.scores import Report, score_posts
+from hatezoo.reports.scores import Report
 
 CV = "cv"
 """The name of the test set in cross-validation, which is each fold in turn."""
@@ -236,7 +236,7 @@ def _predict(model: Any, texts: list[str], classes: Sequence) -> tuple[Any, np.n
     """A score for each class, each post's predicted class, and the CPU seconds of one pass."""
     started = time.process_time()
     if isinstance(model, HateClassifier):
-        own = score_posts(model.scorer_, texts)
+        own = model.scorer_.probabilities(texts)
         predicted = model.classes_[model.scorer_.decide(own)]
     else:
         predicted = model.predict(texts)

@@ -2,53 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
-from hatezoo.data.labels import (
-    LabelTable,
-    as_label_table,
-    class_index,
-    harmful_rows,
-    label_column,
-    match_labels,
-)
-from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.evaluation.metrics import (
     AverageScores,
     ClassScores,
     LabelMetrics,
     Metrics,
-    classification_metrics,
-    label_metrics,
 )
-from hatezoo.evaluation.significance import Interval, bootstrap_intervals, label_intervals
+from hatezoo.evaluation.significance import Interval
 from hatezoo.reports.tables import text_table
-
-_ATTRIBUTE_THRESHOLD = 0.5
-_BATCH_SIZE = 1024
-
-
-class Model(Protocol):
-    """What evaluation needs of a trained model."""
-
-    @property
-    def classes(self) -> Sequence[Any]: ...
-    def probabilities(self, texts: Sequence[str]) -> np.ndarray: ...
-    def decide(self, probabilities: np.ndarray) -> np.ndarray: ...
-
-
-class FlaggingModel(Model, Protocol):
-    """A model that can also be tested on labels other than its classes, such as a `Scorer`."""
-
-    @property
-    def benign(self) -> int | None: ...
-    @property
-    def attributes(self) -> Sequence[str]: ...
-    def score(self, texts: Sequence[str]) -> Any: ...
-    def harm(self, probabilities: np.ndarray) -> np.ndarray: ...
-    def flagged(self, probabilities: np.ndarray) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -97,83 +62,6 @@ class LabelReport:
         rows = (_with_interval(name, f1, self.intervals[name]) for name, f1 in scores.items())
         summary = text_table(["", "score", "95% interval"], rows)
         return f"{_label_table(self.metrics)}\n\n{summary}"
-
-
-def evaluate_model(
-    model: FlaggingModel,
-    texts: Sequence[str],
-    labels: Any,
-    *,
-    benign_label: Any = None,
-    seed: int = 0,
-) -> Report | LabelReport:
-    """Score a trained model on labelled posts.
-
-    Args:
-        labels: The model's classes, in any spelling. Or labels of one's own, such as `ok` and
-            `removed`, which test its flags. Or a table of 0, 1 and missing, whose columns are
-            named as a multi-label model's labels or as attributes.
-        benign_label: Among labels of one's own, that of the harmless posts.
-    """
-    if (table := as_label_table(labels, len(texts))) is not None:
-        return _label_report(model, texts, table, seed)
-    labels = label_column(labels)
-    if _are_model_classes(model, labels, benign_label):
-        classes, truth = model.classes, match_labels(labels, model.classes)
-        probabilities = score_posts(model, texts)
-        predictions = model.decide(probabilities)
-    else:
-        truth = harmful_rows(labels, model.classes, model.benign, benign_label=benign_label)
-        classes = _binary_class_names(labels, truth)
-        own = score_posts(model, texts)
-        probabilities = np.column_stack([1 - model.harm(own), model.harm(own)])
-        predictions = model.flagged(own)
-    metrics = classification_metrics(truth, probabilities, classes, predictions)
-    return Report(metrics, bootstrap_intervals(truth, predictions, seed=seed))
-
-
-def _are_model_classes(model: FlaggingModel, labels: list[Any], benign_label: Any) -> bool:
-    return (
-        model.benign is not None
-        and all(class_index(label, model.classes) is not None for label in set(labels))
-        and (benign_label is None or class_index(benign_label, model.classes) == model.benign)
-    )
-
-
-def _binary_class_names(labels: list[Any], is_harmful: np.ndarray) -> list[str]:
-    benign = str(labels[is_harmful.argmin()])
-    others = {str(labels[row]) for row in np.flatnonzero(is_harmful)}
-    return [benign, others.pop() if len(others) == 1 else f"not {benign}"]
-
-
-def _label_report(
-    model: FlaggingModel, texts: Sequence[str], table: LabelTable, seed: int
-) -> LabelReport:
-    labels = list(model.classes) if model.benign is None else []
-    known = [*labels, *(name for name in model.attributes if class_index(name, labels) is None)]
-    if not known:
-        raise HatezooError("This model gives one class a post. Test it on one label column.")
-    for name in table.names:
-        if class_index(name, known) is None:
-            raise unknown_choice("label column", name, known)
-    scores = model.score(texts)
-    own = list(scores.probabilities.T) if labels else []
-    probabilities = np.column_stack(own + [scores.attributes[name] for name in known[len(own) :]])
-    predictions = probabilities >= _ATTRIBUTE_THRESHOLD
-    if labels:
-        predictions[:, : len(labels)] = model.decide(scores.probabilities)
-    columns = match_labels(table.names, known)
-    probabilities, predictions = probabilities[:, columns], predictions[:, columns].astype(int)
-    metrics = label_metrics(table.values, probabilities, table.names, predictions)
-    return LabelReport(metrics, label_intervals(table.values, predictions, seed))
-
-
-def score_posts(model: Model, texts: Sequence[str]) -> np.ndarray:
-    """Class probabilities, worked out in batches to bound memory."""
-    batches = [np.empty((0, len(model.classes)))]
-    for start in range(0, len(texts), _BATCH_SIZE):
-        batches.append(model.probabilities(texts[start : start + _BATCH_SIZE]))
-    return np.concatenate(batches)
 
 
 def _headline(metrics: Metrics) -> dict[str, float]:

@@ -7,19 +7,18 @@ posts that did not determine the threshold, so it has a binomial interval.
 """
 
 import math
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from hatezoo.data.labels import harmful_rows
-from hatezoo.data.posts import as_posts
-from hatezoo.errors import HatezooError
-from hatezoo.reports.scores import score_posts
+from hatezoo.console import printable
+from hatezoo.data.posts import EncodedPosts
+from hatezoo.errors import HatezooError, warn
 from hatezoo.reports.tables import text_table
 from hatezoo.scoring.scorer import Scorer
+from hatezoo.training.evaluation import unseen_posts
 
 _TAILS = (0.025, 0.975)
 # In log-odds. A post's score varies by less than this with the batch that it is in.
@@ -45,12 +44,20 @@ class Rate:
 
 @dataclass(frozen=True)
 class Calibration:
-    """A threshold, and the shares of harmful and of harmless posts that it flags."""
+    """A threshold, and the shares of harmful and of harmless posts that it flags.
 
-    threshold: float
+    Attributes:
+        threshold: None for a multi-label model, which gets new `label_thresholds` instead.
+        left_out: How many of the posts were not used, as the model was trained on them. None
+            if the model has no record of its training posts.
+    """
+
+    threshold: float | None
     recall: Rate
     false_alarms: Rate
     budget: dict[str, float]
+    label_thresholds: dict[str, float] = field(default_factory=dict)
+    left_out: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON data."""
@@ -61,36 +68,70 @@ class Calibration:
         for name, rate in (("recall", self.recall), ("false alarms", self.false_alarms)):
             interval = f"{rate.low:.1%} to {rate.high:.1%}"
             rows.append([name, f"{rate.expected:.1%}", interval, f"{rate.flagged} of {rate.posts}"])
+        each = ", ".join(f"{name} {cut:.6g}" for name, cut in self.label_thresholds.items())
+        chosen = f"Thresholds: {printable(each)}" if each else f"Threshold {self.threshold:.6g}"
+        unseen = "They hold only if the model was not trained on them."
+        if self.left_out is not None:
+            unseen = f"Posts left out because the model was trained on them: {self.left_out:,}."
         return (
-            f"Threshold {self.threshold:.6g}. On new posts like these:\n\n"
-            f"{text_table(rows[0], rows[1:])}\n\n"
-            "The figures allow for having chosen the threshold on these posts. They hold only if "
-            "the model was not trained on them."
+            f"{chosen}. On new posts like these:\n\n{text_table(rows[0], rows[1:])}\n\n"
+            f"The figures allow for having chosen the threshold on these posts. {unseen}"
         )
 
 
 def calibrate(
     scorer: Scorer,
-    texts: Iterable[str],
-    labels: Iterable[Any],
-    *,
+    data: EncodedPosts,
     max_false_alarms: float | None = None,
     min_recall: float | None = None,
-    benign_label: Any = None,
 ) -> Calibration:
-    """Set the scorer's threshold so that it meets one budget, on average, on new posts."""
+    """Set the scorer's threshold so that it meets one budget, on average, on new posts.
+
+    A multi-label model's thresholds all move by the same amount in log-odds, so that a post does
+    not gain a label merely because that label's scores run high.
+    """
     _check_budget(max_false_alarms, min_recall)
-    posts = as_posts(texts)
-    is_harmful = harmful_rows(labels, scorer.classes, scorer.benign, benign_label=benign_label)
-    if len(is_harmful) != len(posts):
-        raise HatezooError(
-            f"There are {len(posts):,} posts and {len(is_harmful):,} labels. Give one each."
-        )
-    scores = scorer.harm(score_posts(scorer, posts))
-    result = threshold_for_budget(is_harmful, scores, max_false_alarms, min_recall)
-    scorer.set_threshold(result.threshold)
+    scorer.require_benign("A threshold")
+    data = _with_known_harm(data.require_benign())
+    fresh = unseen_posts(scorer, data)
+    probabilities = scorer.probabilities(fresh.posts)
+    if scorer.multi_label:
+        result = _move_together(scorer, fresh, probabilities, max_false_alarms, min_recall)
+    else:
+        scores = scorer.harm(probabilities)
+        result = threshold_for_budget(fresh.is_harmful, scores, max_false_alarms, min_recall)
+        scorer.set_threshold(result.threshold)
+    result = replace(result, left_out=len(data) - len(fresh) if scorer.seen else None)
     scorer.provenance["calibration"] = result.to_dict()
     return result
+
+
+def _with_known_harm(data: EncodedPosts) -> EncodedPosts:
+    """With several label columns, a post without a 1 is harmless only if none is missing."""
+    if not data.multi_label:
+        return data
+    is_unknown = ~data.is_harmful & np.isnan(data.targets).any(axis=1)
+    if is_unknown.any():
+        warn(f"Left out {is_unknown.sum():,} posts that have a missing label, and no 1.")
+    return data[~is_unknown]
+
+
+def _move_together(
+    scorer: Scorer, data: EncodedPosts, probabilities: np.ndarray, *budget: float | None
+) -> Calibration:
+    """Calibrate on how far each post's nearest label is beyond its own threshold, in log-odds."""
+    from scipy.special import expit, logit
+
+    trained = scorer.provenance.get("auto_label_thresholds", scorer.label_thresholds)
+    cuts = logit(np.clip(trained, _ROUNDING, 1 - _ROUNDING))
+    margins = expit((logit(probabilities) - cuts).max(axis=1))
+    result = threshold_for_budget(data.is_harmful, margins, *budget)
+    moved = expit(cuts + logit(result.threshold))
+    if result.threshold:  # Rounded to 0, it would flag blank posts.
+        moved = moved.clip(min=np.finfo(float).tiny)
+    scorer.move_label_thresholds(moved.tolist())
+    by_label = dict(zip(map(str, scorer.classes), scorer.label_thresholds, strict=True))
+    return replace(result, threshold=None, label_thresholds=by_label)
 
 
 def threshold_for_budget(

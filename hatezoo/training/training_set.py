@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hatezoo.data.labels import as_column
+from hatezoo.data.labels import Classes, as_column
 from hatezoo.data.posts import EncodedPosts, encode_posts
 from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.training.options import Options
@@ -14,9 +14,11 @@ from hatezoo.training.options import Options
 TrainingSet = EncodedPosts
 
 
-def training_set(texts: Any, labels: Any, sample_weight: Any, options: Options) -> EncodedPosts:
+def training_set(
+    texts: Any, labels: Any, sample_weight: Any, options: Options, model: Classes | None = None
+) -> EncodedPosts:
     """Validate the arguments of `fit`. Rows with a weight of 0, or with no label, are dropped."""
-    data = encode_posts(texts, labels, options.benign_label).check_learnable(labels)
+    data = encode_posts(texts, labels, options.benign_label, model).check_learnable(labels)
     if options.threshold not in ("auto", None):
         data.require_benign()
     for label in options.class_weight if isinstance(options.class_weight, Mapping) else ():

@@ -1,12 +1,12 @@
 """Users' own files: posts read as people save them, and scores written beside them."""
 
-from hatezoo.data.tables.labels import LabelledPosts, label_key, read_labelled
+from hatezoo.data.labels import label_key
+from hatezoo.data.tables.labels import read_labelled
 from hatezoo.data.tables.reading import InputFormat, Row, Table, open_table
 from hatezoo.data.tables.writing import OutputFormat, Writer, open_writer
 
 __all__ = [
     "InputFormat",
-    "LabelledPosts",
     "OutputFormat",
     "Row",
     "Table",

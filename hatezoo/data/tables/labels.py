@@ -1,102 +1,130 @@
-"""Labelled posts, with different spellings of a label merged into one class."""
+"""Reading a file of labelled posts."""
 
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
+from hatezoo.data.labels import LabelColumn, label_key, tidy, usual_spellings
+from hatezoo.data.posts import Corpus
 from hatezoo.data.tables.columns import as_text, listed, value_at
 from hatezoo.data.tables.reading import Row, Table, open_table, row_error
-from hatezoo.errors import HatezooError
+from hatezoo.errors import HatezooError, warn
 from hatezoo.files import PathLike
 
-# A leading zero marks a code, so "007" is not 7.
-_NUMBER = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,19})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?")
-_BOOLEANS = {"true": "1", "false": "0"}
-
-
-@dataclass(frozen=True)
-class LabelledPosts:
-    texts: list[str]
-    labels: list[str]
-    row_numbers: list[int]
-    text_column: str = "text"
-    extra_columns: Sequence[list[str]] = ()
-
-
-def label_key(label: object) -> str:
-    """A label in normal form, for comparing spellings. It is empty for a missing label.
-
-    Case, surrounding spaces and a final full stop do not count, and 1, "1.0" and True are equal.
-    """
-    key = unicodedata.normalize("NFKC", as_text(label)).casefold()
-    key = _tidy(" ".join(key.split()))
-    key = _tidy(key.removesuffix(".")) or key
-    return _BOOLEANS.get(key, key)
-
-
-def read_columns(
-    source: PathLike, names: Sequence[str | None], **options: Any
-) -> tuple[Table, list[Row], dict[str, list[str]]]:
-    """A file's posts, and the named columns as text. None names the label column."""
-    with open_table(source, **options) as table:
-        cells: dict[str, list[str]] = {table.require_label_column(name): [] for name in names}
-        if len({*cells, table.text_column}) <= len(names):
-            raise HatezooError("One column is named for two purposes. Name each column once.")
-        rows = []
-        for row in table:
-            rows.append(Row(row.number, row.text, {}))
-            for column, values in cells.items():
-                if isinstance(value := value_at(row.fields, column), dict | list):
-                    problem = f"{column!r} holds several values. Give each its own column."
-                    raise row_error(table.name, row.number, problem)
-                values.append(_tidy(as_text(value)))
-    if not rows:
-        raise HatezooError(f"{table.name} has no rows below its header. Add labelled posts.")
-    return table, rows, cells
+_FASTTEXT_LABEL = re.compile(r"__label__(\S+)")
+_PRODIGY_ANSWERS = {"accept", "reject", "ignore"}
 
 
 def read_labelled(
-    source: PathLike, *, label_column: str | None = None, also: Sequence[str] = (), **options: Any
-) -> LabelledPosts:
+    source: PathLike,
+    *,
+    label_column: str | list[str] | None = None,
+    also: Sequence[str] = (),
+    prefer: Sequence[str] = (),
+    **options: Any,
+) -> Corpus:
     """Read every post and label of a file. Each class gets its commonest spelling.
 
-    `also` names the `extra_columns` to read. The options are those of `open_table`.
+    Args:
+        source: The file, or `-` for standard input.
+        label_column: The column of classes. A list names columns of 0, 1 and blank, which become
+            the result's `annotations`.
+        also: Further columns to read, which become its `columns`.
+        prefer: The list to take for `label_column`, if that is None and the file has them all.
+        **options: Those of `open_table`.
     """
-    table, rows, cells = read_columns(source, [label_column, *also], **options)
-    texts, numbers = [row.text for row in rows], [row.number for row in rows]
-    for column, values in cells.items():
-        if blank := [str(n) for n, value in zip(numbers, values, strict=True) if not value]:
-            where = f"{'rows' if blank[1:] else 'row'} {listed(blank, 5)}"
-            problem = f"has no label in column {column!r} in {where}"
-            raise HatezooError(f"{table.name} {problem}. Label or remove such rows.")
-    labels, *extra_columns = cells.values()
-    spelling = _usual_spellings(Counter(labels))
-    labels = [spelling[label] for label in labels]
+    with open_table(source, **options) as table:
+        if label_column is None and prefer and _has_columns(table, prefer):
+            label_column = list(prefer)
+        rows, names = _rows_and_columns(table, label_column, also)
+        cells: dict[str, list[str]] = {name: [] for name in names}
+        if len({*cells, table.text_column}) <= len(names):
+            raise HatezooError("One column is named for two purposes. Name each column once.")
+        texts, numbers = [], []
+        for row in _labelled_rows(table, rows, names[0]):
+            texts.append(row.text)
+            numbers.append(row.number)
+            for name, values in cells.items():
+                values.append(tidy(as_text(value_at(row.fields, name))))
+    if not texts:
+        raise HatezooError(f"{table.name} has no rows below its header. Add labelled posts.")
+    columns = [LabelColumn(cells[name], name, table.name, numbers) for name in names]
+    corpus = partial(Corpus, table.name, texts, text_column=table.text_column)
+    if isinstance(label_column, list):
+        return corpus([], annotations=dict(zip(names, columns, strict=True)))
+
+    labels, *others = columns
+    if blank := [number for number, label in zip(numbers, labels, strict=True) if not label]:
+        problem = f"has no label in column {labels.name!r} in {_rows(blank)}"
+        raise HatezooError(f"{table.name} {problem}. Label or remove such rows.")
+    labels[:] = map(usual_spellings(labels).get, labels[:])
     # A row of totals or units under numeric labels would otherwise become a class.
     with_text = {label for label, text in zip(labels, texts, strict=True) if text.strip()}
     for label, number in zip(labels, numbers, strict=True):
         if label not in with_text:
             problem = f"no row with the label {label!r} has any text. Fill in or remove such rows."
             raise row_error(table.name, number, problem)
-    return LabelledPosts(texts, labels, numbers, table.text_column, extra_columns)
+    return corpus(labels, columns=dict(zip(also, others, strict=True)))
 
 
-def _tidy(label: str) -> str:
-    label = unicodedata.normalize("NFC", label).strip()
-    return f"{Decimal(label).normalize() + 0:f}" if _NUMBER.fullmatch(label) else label
+def _has_columns(table: Table, names: Sequence[str]) -> bool:
+    return {*map(label_key, names)} <= {*map(label_key, table.columns)}
 
 
-def _usual_spellings(counts: Counter[str]) -> dict[str, str]:
-    """Map each spelling to its class's commonest. A tie goes to the case of the other labels."""
-    styles = Counter((label.islower(), label.isupper()) for label in counts.elements())
+def _rows_and_columns(
+    table: Table, label_column: str | list[str] | None, also: Sequence[str]
+) -> tuple[Iterator[Row], list[str]]:
+    """The rows, and the file's own names for the columns that were asked for."""
+    asked = label_column if isinstance(label_column, list) else [label_column, *also]
+    if len(table.columns) > 1 or asked != [None]:
+        return iter(table), [table.require_label_column(name) for name in asked]
+    rows = iter(table)
+    first = list(islice(rows, 1))
+    if first and _FASTTEXT_LABEL.match(first[0].text):
+        return map(_from_fasttext, chain(first, rows)), ["label"]
+    return chain(first, rows), [table.require_label_column()]
 
-    def rank(label: str) -> tuple[int, int, int, bool, str]:
-        in_style = styles[label.islower(), label.isupper()]
-        return -counts[label], -in_style, len(label), not label.islower(), label
 
-    best: dict[str, str] = {}
-    return {label: best.setdefault(label_key(label), label) for label in sorted(counts, key=rank)}
+def _from_fasttext(line: Row) -> Row:
+    """A line such as `__label__ok Thanks a lot`. Several labels stay a list, which is no class."""
+    text = _FASTTEXT_LABEL.sub("", line.text).strip()
+    return Row(line.number, text, {"label": _FASTTEXT_LABEL.findall(line.text) or None})
+
+
+def _labelled_rows(table: Table, rows: Iterator[Row], column: str) -> Iterator[Row]:
+    """The rows but for repeated headers, and those that a Prodigy export marks as skipped.
+
+    There, `answer` says whether the annotator accepted or rejected the `label` that was suggested.
+    """
+    left_out: dict[str, list[int]] = {}
+    suggested: set[str] = set()
+    for row in rows:
+        answer = as_text(row.fields.get("answer"))
+        if answer in _PRODIGY_ANSWERS:
+            suggested.add(as_text(row.fields.get("label")))
+        if len(suggested) > 1 if column == "answer" else answer == "reject":
+            problem = (
+                "'answer' says whether each 'label' was accepted or rejected. Keep only the rows "
+                "with the answer accept. Or keep those of one harmful label, and add "
+                "--label-column answer --benign-label reject."
+            )
+            raise row_error(table.name, row.number, problem)
+        if _is_name(value_at(row.fields, column), column) and _is_name(row.text, table.text_column):
+            left_out.setdefault("the header is repeated", []).append(row.number)
+        elif answer == "ignore":
+            left_out.setdefault("'answer' is ignore", []).append(row.number)
+        else:
+            yield row
+    for reason, numbers in left_out.items():
+        warn(f"{table.name}: left out {_rows(numbers)}, where {reason}.")
+
+
+def _is_name(cell: Any, column: str) -> bool:
+    """A file that was appended to another brings its own byte order mark."""
+    return as_text(cell).strip("\ufeff ").casefold() == column.strip().casefold()
+
+
+def _rows(numbers: list[int]) -> str:
+    return f"{'rows' if numbers[1:] else 'row'} {listed(map(str, numbers), 5)}"
