@@ -7,7 +7,7 @@ from pathlib import Path
 import openpyxl
 import pyarrow as pa
 import pytest
-import zstandard
+from backports import zstd
 from pyarrow import parquet
 
 from hatezoo.data.tables import open_table
@@ -193,7 +193,7 @@ def test_an_input_is_replaced_only_if_nothing_is_lost(
 
 def test_a_folder_of_parquet_and_zstd_reads_back(hatezoo, model_path):
     Path("in").mkdir()
-    Path("in/d.jsonl.zst").write_bytes(zstandard.compress(b'{"text": "hello"}\n'))
+    Path("in/d.jsonl.zst").write_bytes(zstd.compress(b'{"text": "hello"}\n'))
     schema = pa.schema({"text": pa.string(), "note": pa.string(), "n": pa.uint8()})
     for name, notes in {"a": [], "b": [None], "c": ["seen"]}.items():
         rows = [{"text": "hi", "note": note, "n": 1} for note in notes]
@@ -202,5 +202,5 @@ def test_a_folder_of_parquet_and_zstd_reads_back(hatezoo, model_path):
 
     table = parquet.read_table([f"out/{name}.parquet" for name in "abc"])
     assert (table.schema.types[:3], table["note"].to_pylist()) == (schema.types, [None, "seen"])
-    with zstandard.open("out/d.jsonl.zst") as file:
+    with zstd.open("out/d.jsonl.zst") as file:
         assert json.loads(file.read())["text"] == "hello"

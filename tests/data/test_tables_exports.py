@@ -81,7 +81,7 @@ def test_an_error_names_the_cause_and_the_fix(name, options, message):
 def test_quotes_that_merge_rows_warn(tmp_path, separator):
     content = (EXPORTS / "stray-quotes.tsv").read_text().replace("\t", separator)
     (path := tmp_path / "a.csv").write_text(content)
-    with pytest.warns(HatezooWarning, match="row 2: quotes make one row of 3 lines"):
+    with pytest.warns(HatezooWarning, match="row 2: quotes join several lines"):
         posts(path)
 
 

@@ -10,7 +10,7 @@ import zipfile
 import openpyxl
 import pyarrow as pa
 import pytest
-import zstandard
+from backports import zstd
 from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
@@ -61,9 +61,9 @@ SAME_POSTS = {
     "clean.csv": CLEAN,
     "bom.csv": CLEAN.encode("utf-8-sig"),
     "utf16.txt": CLEAN.encode("utf-16"),
-    "utf16-unmarked.csv": CLEAN.encode("utf-16-be"),
+    "utf32.csv": CLEAN.encode("utf-32"),
     "packed.CSV.gz": gzip.compress(CLEAN[:12].encode()) + gzip.compress(CLEAN[12:].encode()),
-    "packed.jsonl.zst": zstandard.compress(b'{"id') + zstandard.compress(JSON_LINES[4:].encode()),
+    "packed.jsonl.zst": zstd.compress(b'{"id') + zstd.compress(JSON_LINES[4:].encode()),
     "semicolons.csv": 'sep=;\r\nid;text\r\n007;"Café, ""nice""\nday"\r\nnull;NA\r\n3;',
     "tabs.tsv": 'id\ttext\r007\t"Café, ""nice""\nday"\rnull\tNA\r3\t\r',
     "padded.csv": 'id, text\n007, "Café, ""nice""\nday"\nnull, NA\n3, \n',
@@ -85,7 +85,6 @@ SAME_POSTS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*reading it as utf_16_be")
 @pytest.mark.parametrize("name", SAME_POSTS)
 def test_every_format_gives_the_same_rows_from_a_file_and_from_stdin(read, name):
     assert [row.fields for row in read(name, SAME_POSTS[name])] == RECORDS
@@ -170,8 +169,41 @@ def test_blank_and_repeated_headers_lose_nothing(read):
 def test_missing_fields_are_reported_once(read):
     with pytest.warns(HatezooWarning, match="row 2: it has 1 of the header's 2"):
         assert read("a.csv", "text,n\nhi\n")[0].fields == {"text": "hi", "n": ""}
-    with pytest.warns(HatezooWarning, match="row 2: it has no 'text'"):
-        assert [r.text for r in read("a.jsonl", '{"text": "a\\ud83d"}\n{}')] == ["a\ufffd", ""]
+
+
+def test_half_an_emoji_is_replaced_and_a_null_is_a_blank_post(read):
+    content = '{"text": "a\\ud83d"}\n{"text": null}'
+    assert [row.text for row in read("a.jsonl", content)] == ["a\ufffd", ""]
+
+
+@pytest.mark.parametrize(
+    ("post", "encoding"),
+    [
+        ("привет всем", "cp1251"),
+        ("dzień dobry", "cp1250"),
+        ("très bien, señor", "cp1252"),
+        ("καλημέρα", "cp1253"),
+        ("teşekkürler", "cp1254"),
+        ("こんにちは", "shift_jis"),
+        ("你好朋友", "gbk"),
+        ("café über", "mac_roman"),
+        ("hello", "utf-16-be"),
+    ],
+)
+@pytest.mark.parametrize("before", ["", "plain\n" * 50], ids=["first", "later"])
+def test_an_encoding_that_the_bytes_do_not_settle_must_be_named(read, post, encoding, before):
+    content = f"{before}{post}\n".encode(encoding)
+    with pytest.raises(HatezooError, match="--encoding"):
+        read("a.txt", content)
+    assert read("a.txt", content, encoding=encoding)[-1].text == post
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("shift", range(4))
+def test_the_sample_may_end_inside_a_character(read, monkeypatch, encoding, shift):
+    monkeypatch.setattr(source_module, "_SAMPLE_CHUNKS", 1)
+    posts = ["a" * shift, *["😂" * 999] * 20]
+    assert [row.text for row in read("a.txt", "\n".join(posts).encode(encoding))] == posts
 
 
 FAULTS = [
@@ -189,7 +221,7 @@ FAULTS = [
     ("a.csv", "id,text\n1,broken\nline\n", "row 3: .* no text"),
     ("a.txt", (b"a" * 99_999 + b"\n") * 50 + b"caf\xe9\n", "row 51: .* utf-8.*--encoding"),
     ("a.csv", "text\nok\nok".encode("utf-16")[:-1], "--encoding"),
-    ("a.csv.zst", zstandard.compress(b"text\nok\n")[:-1], "compressed data is cut short"),
+    ("a.csv.zst", zstd.compress(b"text\nok\n")[:-1], "compressed data is cut short"),
     ("a.csv.gz", gzip.compress(b"text\nok\n")[:-4], "row 3: the compressed data is cut short"),
     ("a.csv", "", "is empty"),
     ("a.json", "\n", "a.json is empty"),
@@ -271,7 +303,7 @@ def test_what_python_writes_in_a_json_array_is_read(read):
         "d": 0.1,
     }
     [row] = read("a.json", json.dumps([record]))
-    assert row.fields == record | {"text": "NaN ,] \\ud83d \ufffd😂", "a": None}
+    assert (row.text, repr(row.fields)) == ("NaN ,] \\ud83d \ufffd😂", repr(record))
 
 
 def test_a_wrapped_list_is_streamed_at_any_size(tmp_path, monkeypatch):
@@ -298,7 +330,6 @@ def test_zstd_with_a_window_of_two_gibibytes(read):
     post = b'{"body": "hello"}\n'
     # A frame's header whose window is 2 ** (10 + 21) bytes, then one last, uncompressed block.
     frame = b"\x28\xb5\x2f\xfd\x00" + bytes([21 << 3]) + (len(post) << 3 | 1).to_bytes(3, "little")
-    assert zstandard.get_frame_parameters(frame + post).window_size == 2**31
     assert [row.text for row in read("RC.zst", frame + post)] == ["hello"]
 
 
@@ -322,10 +353,10 @@ def test_a_wide_table_with_trailing_commas(read):
     assert [list(row.fields) for row in rows] == [header] * 3
 
 
-@pytest.mark.filterwarnings("ignore:.*quotes make one row")
+@pytest.mark.filterwarnings("ignore:.*quotes join")
 @given(
     posts=st.lists(st.text(',;\t"\r\n \\{]aé😂', max_size=8), min_size=1, max_size=6),
-    form=st.sampled_from([",", ";", "\t", "array", "lines"]),
+    form=st.sampled_from([",", ";", "\t", "array", "wrapped", "lines"]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     chunk_size=st.sampled_from([1, 3, 7, 4096]),
 )
@@ -335,6 +366,8 @@ def test_what_the_standard_library_writes_is_read_back(
     records = [{"id": str(n), "text": post} for n, post in enumerate(posts)]
     if form == "array":
         content = json.dumps(records, ensure_ascii=False, indent=1)
+    elif form == "wrapped":
+        content = json.dumps({"n": -1.25e-20, "ok": False, "data": records, "end": 123456})
     elif form == "lines":
         content = "".join(json.dumps(record) + "\r\n" for record in records)
     else:

@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, time
+from functools import cached_property
+from itertools import count
 from typing import Any
 
 from hatezoo.recipe import MAX_POST_LENGTH
@@ -21,11 +23,13 @@ MISSING: Any = object()
 
 _POST_NAMES = (
     "texts tweet tweets tweettext fulltext comment comments commenttext post posts posttext "
-    "message messages content sentence review reviewtext"
+    "message messages content sentence review reviewtext body"
 )
-# For each role, the names that are tried first, second and third.
-_NAMES = {"text": ("text", _POST_NAMES, "body"), "label": ("label", "labels class category target")}
-_NUMBER_OR_NOTHING = re.compile(r"(?i)[\s\d.,+-]*(?:\d[km%]|\de[+-]?\d+)?|n/?a|nan|null|true|false")
+# For each role, the names that are tried first and second.
+_NAMES = {"text": ("text", _POST_NAMES), "label": ("label", "labels class category target")}
+_NO_POST = re.compile(  # a number, a link or nothing
+    r"(?i)[\s\d.,…+-]*(?:\d[km%]|\de[+-]?\d+|https?://\S+\s*)?|n/?a|nan|null|true|false"
+)
 
 
 @dataclass(frozen=True)
@@ -36,16 +40,17 @@ class ColumnQuery:
     given: str | None = None
 
     def matches(self, header: object) -> bool:
-        return isinstance(header, str) and any(_key(header) in keys for keys in self._keys())
+        return isinstance(header, str) and any(_key(header) in keys for keys in self._keys)
 
     def candidates(self, headers: Sequence[str], fits: Callable[[str], bool] = bool) -> list[str]:
         """The columns with the best-ranked name, among those that `fits` accepts."""
         names = dict(zip(unique_names(headers), map(_key, headers), strict=True))
         if self.given in names:
             return [self.given]
-        ranked = ([n for n in names if names[n] in keys and fits(n)] for keys in self._keys())
+        ranked = ([n for n in names if names[n] in keys and fits(n)] for keys in self._keys)
         return next(filter(None, ranked), [])
 
+    @cached_property
     def _keys(self) -> list[list[str]]:
         if self.given is not None:
             return [[_key(self.given)], [f"column{self.given}"]]  # as without a header
@@ -61,21 +66,20 @@ def unique_names(headers: Sequence[str]) -> list[str]:
     """The headers, with a blank one called `column_3` and a second `text` called `text_2`."""
     written = set(headers)
     names: dict[str, None] = {}
+    spare: dict[str, Iterator[str]] = {}  # so that each search goes on where the last one ended
     for position, header in enumerate(headers, start=1):
         name = header if header.strip() else f"column_{position}"
         if name in names or name != header:
-            name = free_name(name, written)
+            name = next(spare.setdefault(name, free_names(name, written)))
             written.add(name)
         names[name] = None
     return list(names)
 
 
-def free_name(name: str, taken: Container[str]) -> str:
-    candidate, number = name, 1
-    while candidate in taken:
-        number += 1
-        candidate = f"{name}_{number}"
-    return candidate
+def free_names(name: str, taken: Container[str]) -> Iterator[str]:
+    """`name`, `name_2`, `name_3` and so on, without those that are taken."""
+    numbered = (f"{name}_{number}" if number > 1 else name for number in count(1))
+    return (candidate for candidate in numbered if candidate not in taken)
 
 
 def listed(names: Iterable[str], limit: int = 40) -> str:
@@ -122,7 +126,12 @@ def _is_fragment(part: Fields) -> bool:
 
 
 def is_post(value: Any) -> bool:
-    return not _NUMBER_OR_NOTHING.fullmatch(as_post(value) or "")
+    return not _NO_POST.fullmatch(as_post(value) or "")
+
+
+def rows_listed(numbers: Sequence[int], unit: str = "row") -> str:
+    """`row 3`, or `rows 3, 7`."""
+    return f"{unit}{'s' if numbers[1:] else ''} {listed(map(str, numbers), 10)}"
 
 
 def as_text(value: Any) -> str:

@@ -4,19 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from decimal import Decimal
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, repeat
 from typing import Any
 
-import ijson
-
 from hatezoo.data.tables import columns
-from hatezoo.data.tables.columns import ColumnQuery, Fields, Records, listed
-from hatezoo.data.tables.source import MAX_ROW_LENGTH, InputFile, UnreadableError, split_lines
-from hatezoo.data.tables.streams import Lookahead
+from hatezoo.data.tables.columns import ColumnQuery, Fields, Records, listed, rows_listed
+from hatezoo.data.tables.source import MAX_ROW_LENGTH, InputFile, Lookahead, UnreadableError
 from hatezoo.errors import HatezooError, warn
-
-Token = tuple[str, Any]
 
 # Narrow enough that a first post such as "[deleted]" or "{hugs}" is not taken for JSON.
 JSON_START = re.compile(
@@ -28,15 +22,9 @@ JSON_START = re.compile(
     re.VERBOSE,
 )
 _MAX_DEPTH = 200
-_BLANK_LINE = object()
-_GAP = ", \t\r\n"  # what may stand between two rows
-_DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
-_STRING = r'"(?:[^"\\]++|\\.)*+"'
-_WHOLE_TOKENS = re.compile(rf'(?:[^"]*+{_STRING})*+(?:[^"]*[\[\]{{}}])?')
-# ijson refuses some things that Python and people write, and crashes on a huge number.
-_LAX = re.compile(rf"{_STRING}|NaN|Infinity|,\s*\]|\d{{1000}}|[eE][+-]?\d{{9}}")
-_STRICT = {"N": "null", "I": "1e999", ",": "]"}
-_LONE_SURROGATE = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
+_TOO_DEEP = "it is nested too deeply. Remove that value."
+_NEXT_TOKEN = re.compile(r"[^\s,]")
+_LONGEST_TOKEN = len(r"\ud83d\ude02")
 
 
 def read_json(file: InputFile, text: ColumnQuery, path: str | None) -> Records:
@@ -46,25 +34,35 @@ def read_json(file: InputFile, text: ColumnQuery, path: str | None) -> Records:
     if target:
         file.left_out.add("the JSON around its rows")
 
-    def read(chunks: Iterable[str]) -> Iterator[Fields | None]:
-        parser = _Parser(target)
+    def read(stream: _Stream) -> Iterator[Fields | None]:
         is_lines = not (target or file.head.lstrip().startswith("["))
-        for item_path, item in parser.lines(chunks) if is_lines else parser.document(chunks):
-            if item is _BLANK_LINE:
-                yield None
-            elif item_path == target and isinstance(item, dict | str):
-                yield {"text": item} if isinstance(item, str) else item
-            elif item_path == target:
-                raise UnreadableError('it is not a JSON object such as {"text": "..."}.')
-            elif guess and _has_post(item, text):  # too far in for `_find_rows` to see
-                raise _several_lists(file.name, [guess, item_path])
-        if path and not parser.found:
-            raise HatezooError(f"{file.name} has no list {path!r}. Correct --rows.")
+        number = 0
+        while stream.peek():
+            if is_lines:  # A row's number is its line.
+                yield from repeat(None, stream.line - number - 1)
+                number = max(number + 1, stream.line)
+            elif stream.found and not target:
+                raise UnreadableError("there is more after the array. Keep the rows in one.")
+            for at, item, in_list in [("", stream.value(), True)] if is_lines else stream.walk():
+                if at == target and isinstance(item, dict | str):
+                    yield {"text": item} if isinstance(item, str) else item
+                elif at == target and (in_list or item is not None):
+                    raise UnreadableError('it is not a JSON object such as {"text": "..."}.')
+                elif guess and _has_post(item, text):  # too far in for `_find_rows` to see
+                    raise _several_lists(file.name, [guess, at])
 
-    rows = Lookahead(read(file.text))
+    def read_all() -> Iterator[Fields | None]:
+        yield from read(stream := _Stream(file.text, target))
+        if path and not stream.found:
+            raise HatezooError(f"{file.name} has no list {path!r}. Correct --rows.")
+        if stream.lines_without:
+            lines = rows_listed(list(stream.lines_without), "line")
+            warn(f"{file.name}, {lines}: an object has no list {target!r}, so it gave no row.")
+
+    rows = Lookahead(read_all())
     first = list(islice(filter(None, rows.peek()), 1))
     with suppress(UnreadableError, HatezooError):  # The head may stop in the middle of a row.
-        first.extend(filter(None, read([file.head])))
+        first.extend(filter(None, read(_Stream([file.head], target))))
     return list(dict.fromkeys(chain(*first))) if first else [text.given or "text"], rows
 
 
@@ -72,18 +70,33 @@ def _find_rows(file: InputFile, text: ColumnQuery) -> str | None:
     """The path of the posts in a document like `{"count": 2, "data": [{...}, {...}]}`."""
     if file.suffix in (".jsonl", ".ndjson") or file.head.lstrip()[:1] != "{":
         return None
-    tokens = Lookahead(_Parser("").tokens(file.text.peek())).peek()  # up to a row's length
-    document = _value(next(tokens), tokens)
-    lists = columns.lists_of_objects(document)
-    with_posts = [path for path in lists if any(_has_post(item, text) for item in lists[path])]
-    is_row = _has_post({key: document[key] for key in document if key not in lists}, text)
+    stream, is_whole = _Stream(file.text.peek(), None), False
+    own: Fields = {}
+    lists: dict[str, list[Any]] = {}
+    with suppress(UnreadableError):  # reported, with its row, when the rows are read
+        for path, item, in_list in stream.walk():
+            if in_list:
+                lists.setdefault(path, []).append(item)
+            else:
+                own[path] = item
+            if stream.length > MAX_ROW_LENGTH:
+                break
+        else:
+            is_whole = True
+    of_objects = columns.lists_of_objects(lists)
+    with_posts = [path for path in of_objects if any(_has_post(i, text) for i in lists[path])]
+    is_row = _has_post(own | {path: lists[path] for path in lists.keys() - of_objects}, text)
     if is_row and with_posts:
-        warn(f"{file.name} is read as a post. For its list, use --rows {with_posts[0]}.")
-    if is_row or not lists or next(tokens, None):
+        problem = f"{file.name} is a post with a list of posts"
+        advice = f"For the list, use --rows {with_posts[0]}"
+        if file.suffix == ".json" and not text.given:
+            raise HatezooError(f"{problem}. {advice}; for the post, --text-column.")
+        warn(f"{problem}, and only the post is read. {advice}.")
+    if is_row or not of_objects or (is_whole and stream.peek()):
         return None
-    if len(with_posts or lists) > 1:
-        raise _several_lists(file.name, with_posts or lists)
-    return next(iter(with_posts or lists))
+    if len(with_posts or of_objects) > 1:
+        raise _several_lists(file.name, with_posts or of_objects)
+    return next(iter(with_posts or of_objects))
 
 
 def _has_post(fields: Any, text: ColumnQuery) -> bool:
@@ -95,100 +108,106 @@ def _several_lists(name: str, paths: Iterable[str]) -> HatezooError:
     return HatezooError(f"{name} has several lists: {listed(paths)}. Choose one with --rows.")
 
 
-class _Parser:
-    """Yields each item of each list with the list's dotted path, looking for the list `target`."""
+class _Stream:
+    """JSON that need not fit in memory. `json` parses each row; this steps from one to the next.
 
-    def __init__(self, target: str) -> None:
-        self.target, self.found = target, False
-        self._depth = self._row_length = 0
+    `found` counts the values at the path `target`, and `lines_without` the objects that lack one.
+    """
 
-    def lines(self, chunks: Iterable[str]) -> Iterator[tuple[str, Any]]:
-        """JSON Lines. The standard library is faster, so ijson gets only what it cannot read."""
+    def __init__(self, chunks: Iterable[str], target: str | None) -> None:
+        self._chunks, self._target = iter(chunks), target
+        self._text, self._at = "", 0
+        self.line, self.length, self.found = 1, 0, 0
+        self.lines_without: dict[int, None] = {}
 
-        def rest_of_row() -> Iterator[str]:
-            while self._depth and (line := next(lines, None)):
-                continued.append(("", _BLANK_LINE))  # so that rows are numbered by line
-                yield line
+    def peek(self) -> str:
+        """The next character after any spaces and commas, or none at the end."""
+        while not (token := _NEXT_TOKEN.search(self._text, self._at)):
+            self._move_to(len(self._text))
+            if not self._read_more():
+                return ""
+        self._move_to(token.start())
+        return token[0]
 
-        for line in (lines := split_lines(chunks)):
-            continued: list[tuple[str, Any]] = []
-            if (items := _whole_line(line)) is None:
-                yield from chain(self.document(chain([line], rest_of_row())), continued)
-            else:
-                yield from (("", item) for item in items or [_BLANK_LINE])
+    def value(self) -> Any:
+        """The next value, whole. It is parsed again if the text so far may stop inside it."""
+        self.peek()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+            except RecursionError:
+                raise UnreadableError(_TOO_DEEP) from None
+            except ValueError as error:
+                fault, at = getattr(error, "msg", "a huge number"), getattr(error, "pos", 0)
+                is_open = fault.startswith("Unterminated")
+                if (is_open or len(self._text) - at < _LONGEST_TOKEN) and self._read_more():
+                    continue
+                raise _invalid("cut short" if is_open or at == len(self._text) else fault) from None
+            may_go_on = isinstance(value, int | float) and len(self._text) - end < len("e+1")
+            if not (may_go_on and self._read_more()):
+                break
+        if end - self._at > 2 * _MAX_DEPTH and _is_too_deep(value):
+            raise UnreadableError(_TOO_DEEP)
+        self._move_to(end)
+        return value
 
-    def document(self, chunks: Iterable[str]) -> Iterator[tuple[str, Any]]:
-        for token in (tokens := self.tokens(chunks)):
-            yield from self._walk(token, tokens, "")
-            if token[0] == "start_array" and not self.target and next(tokens, None):
-                raise UnreadableError("there is more after the array. Keep the rows in one.")
-
-    def tokens(self, chunks: Iterable[str]) -> Iterator[Token]:
-        stream = ijson.from_iter(filter(None, self._strict_json(chunks)))
-        try:
-            for token in ijson.basic_parse(stream, multiple_values=True):
-                self._depth += _DEPTH_CHANGE.get(token[0], 0)
-                if self._depth > _MAX_DEPTH:
-                    raise UnreadableError("it is nested too deeply. Remove that value.")
-                yield token
-        except ijson.JSONError as error:
-            fault = str(error).partition("\n")[0].replace("premature EOF", "cut short").rstrip(".")
-            raise UnreadableError(f"it is not valid JSON ({fault}). Correct it.") from error
-
-    def _walk(self, token: Token, tokens: Iterator[Token], path: str) -> Iterator[tuple[str, Any]]:
-        self._row_length, prefix = 0, path and f"{path}."
-        self.found = self.found or path == self.target
-        if token[0] == "start_array":
-            for item in _until("end_array", tokens):
-                self._row_length = 0
-                if self.target and self.target.startswith(prefix):
-                    yield from self._walk(item, tokens, path)
+    def walk(self, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any, bool]]:
+        """The parts of the next value: each one's dotted path, itself, and if it is in a list."""
+        if depth > _MAX_DEPTH:
+            raise UnreadableError(_TOO_DEEP)
+        start, prefix = self.peek(), path and f"{path}."
+        leads_to_target = bool(self._target and self._target.startswith(prefix))
+        self.found += path == self._target
+        if start == "[":
+            for _ in self._members("]"):
+                if leads_to_target:
+                    yield from self.walk(path, depth + 1)
                 else:
-                    yield path, _value(item, tokens)
-        elif path == self.target and token[0] != "null":
-            yield path, _value(token, tokens)
-        elif token[0] == "start_map":
-            for _, key in _until("end_map", tokens):
-                yield from self._walk(next(tokens), tokens, prefix + key)
+                    yield path, self.value(), True
+        elif start == "{" and path != self._target:
+            line, found = self.line, self.found
+            for _ in self._members("}"):
+                if not isinstance(key := self.value(), str) or self.peek() != ":":
+                    raise _invalid("Expecting a key and ':'")
+                self._at += 1
+                yield from self.walk(prefix + key, depth + 1)
+            if leads_to_target and self.found == found:
+                self.lines_without[line] = None
+        else:
+            yield path, self.value(), False
 
-    def _strict_json(self, chunks: Iterable[str]) -> Iterator[bytes]:
-        rest = ""
-        for chunk in chunks:
-            rest = rest + chunk if self._depth else (rest + chunk).lstrip(_GAP)
-            end = _WHOLE_TOKENS.match(rest).end()  # type: ignore[union-attr]
-            yield _LAX.sub(_strict, rest[:end]).encode()
-            rest, self._row_length = rest[end:], self._row_length + len(chunk)
-            if self._row_length > MAX_ROW_LENGTH:
-                raise UnreadableError("it is too long. If it holds many posts, use --rows.")
-        yield (rest if self._depth else rest.lstrip(_GAP)).encode()
+    def _members(self, closing: str) -> Iterator[None]:
+        """Enter an array or an object, pause before each of its members, and leave it."""
+        self._at += 1
+        while self.peek() != closing:
+            yield
+        self._at += 1
 
+    def _move_to(self, position: int) -> None:
+        self.line += self._text.count("\n", self._at, position)
+        self._at = position
 
-def _whole_line(line: str) -> list[Any] | None:
-    if line.count("{") + line.count("[") <= _MAX_DEPTH and len(line) <= MAX_ROW_LENGTH:
-        with suppress(ValueError):
-            return _DECODER.decode(f"[{line.strip(_GAP)}]")
-    return None
-
-
-def _strict(match: re.Match[str]) -> str:
-    if match[0].startswith('"'):
-        return _LONE_SURROGATE.sub(lambda escape: escape[1] or r"\ufffd", match[0])
-    return _STRICT.get(match[0][0], "#")
-
-
-def _value(token: Token, tokens: Iterator[Token]) -> Any:
-    """The value that starts with `token`, or as much of it as there is."""
-    event, value = token
-    if event == "start_array":
-        return [_value(item, tokens) for item in _until("end_array", tokens)]
-    if event == "start_map":
-        keys = (key for _, key in _until("end_map", tokens))
-        return _keep_every_key([(key, _value(next(tokens, token), tokens)) for key in keys])
-    return float(value) if isinstance(value, Decimal) else value
+    def _read_more(self) -> bool:
+        if len(self._text) - self._at > MAX_ROW_LENGTH:
+            raise UnreadableError("it is too long. If it holds many posts, use --rows.")
+        if chunk := next(filter(None, self._chunks), ""):
+            self._text, self._at = self._text[self._at :] + chunk, 0
+            self.length += len(chunk)
+        return bool(chunk)
 
 
-def _until(event: str, tokens: Iterator[Token]) -> Iterator[Token]:
-    return takewhile(lambda token: token[0] != event, tokens)
+def _invalid(fault: str) -> UnreadableError:
+    return UnreadableError(f"it is not valid JSON ({fault.removesuffix(' at')}). Correct it.")
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [[value]]
+    for _ in range(_MAX_DEPTH):
+        nested = (v.values() if isinstance(v, dict) else v for v in level)
+        level = [v for v in chain(*nested) if isinstance(v, dict | list)]
+        if not level:
+            return False
+    return True
 
 
 def _keep_every_key(pairs: list[tuple[str, Any]]) -> Fields:

@@ -1,6 +1,5 @@
 """Parquet files, read and written in batches."""
 
-import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -74,7 +73,9 @@ def parquet_sink(
             named = zip([*columns, *header[len(columns) :]], zip(*values, strict=True), strict=True)
             arrays = [copied.pop(name) if name in copied else _array(v) for name, v in named]
             types[:] = map(_common_type, types, [array.type for array in arrays])
-            pickle.dump(arrays, spool)
+            batch = pa.table(arrays, names)
+            with pa.ipc.new_stream(spool, batch.schema) as stream:
+                stream.write_table(batch)
             ends.append(spool.tell())
 
     with tempfile.TemporaryFile() as spool:
@@ -84,7 +85,8 @@ def parquet_sink(
         final = pa.schema(zip(names, types, strict=True), metadata)
         with parquet.ParquetWriter(file, final) as writer:
             for _, group in groupby(ends, lambda end: end // _ROW_GROUP_BYTES):
-                batches = ([*map(_cast, pickle.load(spool), types)] for _ in group)
+                spooled = (pa.ipc.open_stream(spool).read_all() for _ in group)
+                batches = ([*map(_cast, batch.columns, types)] for batch in spooled)
                 writer.write_table(pa.concat_tables(pa.table(b, schema=final) for b in batches))
 
 

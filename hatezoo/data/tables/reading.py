@@ -1,7 +1,7 @@
 """Opening a file of posts, whatever its format."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -11,9 +11,15 @@ from hatezoo.data.tables import columns
 from hatezoo.data.tables.columns import MISSING, SAMPLE_ROWS, TOO_LONG, ColumnQuery, Records, listed
 from hatezoo.data.tables.delimited import guess_layout, read_delimited
 from hatezoo.data.tables.json_rows import JSON_START, read_json
-from hatezoo.data.tables.source import NAME_THE_ENCODING, InputFile, UnreadableError, split_lines
-from hatezoo.data.tables.streams import Lookahead, as_they_arrive
-from hatezoo.errors import HatezooError, unknown_choice, warn
+from hatezoo.data.tables.source import (
+    NAME_THE_ENCODING,
+    InputFile,
+    Lookahead,
+    UnreadableError,
+    as_they_arrive,
+    split_lines,
+)
+from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.files import PathLike
 from hatezoo.recipe import MAX_POST_LENGTH
 
@@ -27,6 +33,7 @@ _UNSUPPORTED_SIGNATURES = {
     b"%PDF-": "a PDF document. Save the posts as .csv or .txt",
 }
 _PLAIN_SUFFIXES = ("", ".txt")
+_MIN_CUT_LENGTH = 20
 _IF_LINES = "If each line is a post, use --input-format lines."
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -52,8 +59,10 @@ class Table:
         self._headers, self._rows = records[0], Lookahead(_numbered(file.name, records[1]))
         self.name, self.schema, self.left_out = file.name, file.schema, file.left_out
         self.columns = columns.unique_names(self._headers)
+        if self.columns != list(self._headers):
+            self.left_out.add("its blank or repeated headers")
         found = self._find(text) if text.given else self._guess(text)
-        self.text_column = self._exactly_one(text, found)
+        self._text, self.text_column = text, self._exactly_one(text, found)
         has_label = label is not None or len(self._label.candidates(self._headers)) == 1
         self.label_column = self.require_label_column() if has_label else None
 
@@ -66,13 +75,19 @@ class Table:
         """How far reading has come, from 0 to 1, or None where the size is unknown."""
         return self._file.fraction_read(self._number)
 
+    def records(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each row's number and values, whether or not it has a post."""
+        return self._rows
+
     def __iter__(self) -> Iterator[Row]:
-        column, warned = self.text_column, False
+        column, is_guessed = self.text_column, not self._text.given
+        rivals = self._rivals(self.columns) if is_guessed else []
         for number, fields in self._rows:
             self._number, value = number, columns.value_at(fields, column)
-            if value is MISSING and not warned:
-                warn(f"{self.name}, row {number}: it has no {column!r}. Such posts are empty.")
-                warned = True
+            if value is MISSING:
+                problem = f"it has no {column!r} among its keys ({listed(fields, 10)})"
+                advice = "Give every post the same key, and remove rows that hold none."
+                raise row_error(self.name, number, f"{problem}. {advice}")
             post = columns.as_post(value)
             if post is None:
                 paths = listed(columns.flatten({column: value}))
@@ -80,6 +95,10 @@ class Table:
                 raise row_error(self.name, number, f"it has several values: {paths}. {advice}")
             if len(post) > MAX_POST_LENGTH:
                 raise row_error(self.name, number, TOO_LONG)
+            if is_guessed and (other := self._fuller_column(post, fields, rivals)):
+                problem = f"{column!r} is {'cut short' if post.strip() else 'empty'}"
+                advice = "Name the column to read with --text-column."
+                raise row_error(self.name, number, f"{problem}, and {other!r} is not. {advice}")
             # Half an emoji, left in JSON by a program that cut the post, cannot be encoded.
             yield Row(number, _LONE_SURROGATE.sub("\ufffd", post), fields)
 
@@ -87,8 +106,28 @@ class Table:
         """Lists of up to `size` rows. When a pipe pauses, the batch is yielded early."""
         rows = iter(self)
         if self._file.is_pipe:
-            return as_they_arrive(rows, size, size)
+            return as_they_arrive(rows, size)
         return iter(lambda: list(islice(rows, size)), [])
+
+    def _rivals(self, paths: Iterable[str]) -> list[str]:
+        """The other columns whose names suggest a post."""
+        named = (path for path in paths if self._text.matches(path.rpartition(".")[2]))
+        return [path for path in named if path != self.text_column]
+
+    def _fuller_column(self, post: str, fields: dict[str, Any], rivals: list[str]) -> str | None:
+        """A column that holds the rest of a post that is cut, or a post where this one is blank."""
+        start = post.strip().removesuffix("...")
+        if len(before_ellipsis := post.rpartition("…")[0].strip()) >= _MIN_CUT_LENGTH:
+            start, fields = before_ellipsis, columns.flatten(fields)  # as in extended_tweet
+            rivals = self._rivals(fields)
+        elif not start:
+            rivals = [] if post.strip() else self._rivals(fields)
+        for path in rivals:
+            text = fields.get(path)
+            is_longer = isinstance(text, str) and len(text) > len(post) and text.startswith(start)
+            if is_longer and columns.is_post(fields[path][len(start) :]):
+                return path
+        return None
 
     def _sample(self, path: str) -> Iterator[Any]:
         """A column's first values. They are read lazily, so that a slow pipe is not waited for."""

@@ -4,34 +4,45 @@ import codecs
 import gzip
 import io
 import os
+import queue
 import re
+import stat
 import sys
 import tempfile
+import threading
+import time
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from itertools import chain, islice
+from contextlib import ExitStack, suppress
+from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
-import ftfy
-import zstandard
+from backports import zstd
 from charset_normalizer import from_bytes
 
-from hatezoo.data.tables.streams import Lookahead, as_they_arrive
 from hatezoo.errors import HatezooError, warn
 from hatezoo.files import PathLike, user_path
 from hatezoo.recipe import MAX_POST_LENGTH
 
+T = TypeVar("T")
+
 CHUNK_SIZE = 1 << 16
 COMPRESSED_SUFFIXES = (".gz", ".zst")
 MAX_ROW_LENGTH = 20 * MAX_POST_LENGTH  # JSON takes 12 characters for an emoji.
-NAME_THE_ENCODING = "Save the file as UTF-8, or name its encoding with --encoding."
+NAME_THE_ENCODING = (
+    "Save the file as UTF-8, or name its encoding with --encoding "
+    "(Excel's is cp1252 in western Europe and the Americas)."
+)
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "utf_16_le", "utf_16_be"]
-_SAMPLE_CHUNKS, _HEAD_LENGTH = 64, 1 << 16
+# Almost any bytes are valid Windows-1252. Its two neighbours show when that is only one reading.
+_CODE_PAGES = ["cp1252", "cp1250", "cp1257"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", *_CODE_PAGES]
+_SAMPLE_CHUNKS, _HEAD_LENGTH, _PAUSE_SECONDS = 64, 1 << 16, 0.1
 _GZIP, _ZSTD = b"\x1f\x8b\x08", b"\x28\xb5\x2f"
+_ZSTD_OPTIONS: Any = {zstd.DecompressionParameter.window_log_max: 31}  # as Reddit's dumps need
 _WHOLE_LINE = re.compile(r"\S[ \t]*[\r\n]")
 _UNDECODABLE = "\udc80"  # marks bad bytes, so that the rows before them are still counted
 codecs.register_error("hatezoo.mark", lambda error: (_UNDECODABLE, error.end))
@@ -47,8 +58,36 @@ def format_suffix(path: PathLike) -> str:
     return Path(name.stem).suffix if name.suffix in COMPRESSED_SUFFIXES else name.suffix
 
 
+class Lookahead(Iterator[T]):
+    """An iterator whose next items can be looked at without consuming them."""
+
+    def __init__(self, items: Iterable[T]) -> None:
+        self._items, self.peeked = iter(items), deque[T]()
+        self._error: Exception | None = None
+
+    def peek(self) -> Iterator[T]:
+        """The next items. An error after the first is raised only when reading reaches it."""
+        yield from list(self.peeked)
+        try:
+            for item in self._items:
+                self.peeked.append(item)
+                yield item
+        except Exception as error:
+            if not self.peeked:
+                raise
+            self._error = error
+
+    def __next__(self) -> T:
+        if self._error and not self.peeked:
+            raise self._error
+        return self.peeked.popleft() if self.peeked else next(self._items)
+
+
 class InputFile:
-    """An open file, or standard input for `-`. It is closed with `resources`."""
+    """An open file, or standard input for `-`. It is closed with `resources`.
+
+    `left_out` names what the readers have found in it besides its rows.
+    """
 
     row_count: int | None = None  # set by the readers of workbooks and Parquet
     schema: Any = None  # set by the reader of Parquet
@@ -56,30 +95,32 @@ class InputFile:
     def __init__(self, path: PathLike, name: str, resources: ExitStack) -> None:
         self.name, self.suffix, self.resources = name, format_suffix(path), resources
         self.left_out: set[str] = set()
-        self._file = _open(path, resources)
-        self.is_pipe = not self._file.seekable()
-        start = 0 if self.is_pipe else self._file.tell()
-        self._size = 0 if self.is_pipe else self._file.seek(0, os.SEEK_END)
-        if not self.is_pipe:
-            self._file.seek(start)
+        self._file, self._size, self.is_pipe = _open(path, resources), 0, True
+        with suppress(io.UnsupportedOperation):
+            status = os.fstat(self._file.fileno())  # On Windows, a pipe says that it is seekable.
+            self._size, self.is_pipe = status.st_size, not stat.S_ISREG(status.st_mode)
         stored = Lookahead(iter(lambda: self._file.read(CHUNK_SIZE), b""))
         self._is_compressed = next(stored.peek(), b"").startswith((_GZIP, _ZSTD))
         self.chunks = Lookahead(_decompress(stored)) if self._is_compressed else stored
 
     def decode(self, encoding: str | None) -> None:
         """Set the `text` chunks, and the `head`: the first 64 KB, or a line or more of a pipe."""
-        encoding = self._guess_encoding() if encoding is None else encoding
+        encoding = self._only_encoding() if encoding is None else encoding
         self.text, self.head = Lookahead(_decode(self.chunks, encoding)), ""
         for chunk in self.text.peek():
             self.head += chunk
             if len(self.head) >= _HEAD_LENGTH or (self.is_pipe and _WHOLE_LINE.search(self.head)):
                 break
+        if not codecs.lookup(encoding).name.startswith(("utf", "ascii")):
+            self.left_out.add("its encoding")
 
     def fraction_read(self, rows_read: int) -> float | None:
         if self.row_count:
             return min(1.0, rows_read / self.row_count)
+        if self.is_pipe or not self._size:
+            return None
         unread = sum(map(len, self.chunks.peeked))
-        return min(1.0, max(0.0, self._file.tell() - unread) / self._size) if self._size else None
+        return min(1.0, max(0.0, self._file.tell() - unread) / self._size)
 
     def seekable_file(self) -> IO[bytes]:
         """The whole content, for formats that keep their index at the end."""
@@ -90,22 +131,20 @@ class InputFile:
         file.seek(0)
         return file
 
-    def _guess_encoding(self) -> str:
-        if self.is_pipe:
-            batches = Lookahead(as_they_arrive(self.chunks, _SAMPLE_CHUNKS, 1))
-            self.chunks = Lookahead(chain.from_iterable(batches))
-        chunks = next(batches.peek(), []) if self.is_pipe else self.chunks.peek()
-        end = len(sample := b"".join(islice(chunks, _SAMPLE_CHUNKS)))
-        if (self.is_pipe or len(self.chunks.peeked) == _SAMPLE_CHUNKS) and sample[-1:] != b"\n":
-            while end % 2 or not sample[end - 2 : end].isascii():  # It may stop inside a character.
-                end -= 1
-        options: Any = {"cp_isolation": _ENCODINGS, "threshold": 100, "preemptive_behaviour": False}
-        best = min(from_bytes(sample[:end], **options), key=_rank, default=None)
-        if best is None or best.encoding == "utf_8" or _is_mojibake(best):
-            return "utf-8"
-        if not best.bom:
-            warn(f"{self.name} is not UTF-8: reading it as {best.encoding} (see --encoding).")
-        return best.encoding
+    def _only_encoding(self) -> str:
+        """The one reading of the first bytes. Else UTF-8, which stops at the row that is not."""
+        sample = b"".join(islice(self.chunks.peek(), 1 if self.is_pipe else _SAMPLE_CHUNKS))
+        if len(sample) % CHUNK_SIZE == 0:  # It may stop inside a character.
+            ends = (end for end in range(len(sample), 0, -4) if sample[end - 2 : end].isascii())
+            sample = sample[: next(ends, None)]
+        # No threshold: posts are untidy in any encoding.
+        fits = from_bytes(
+            sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
+        )
+        if [{*fit.could_be_from_charset} for fit in fits] == [{*_CODE_PAGES}]:
+            warn(f"{self.name} is not UTF-8: reading it as cp1252 (see --encoding).")
+            return "cp1252"
+        return next((fit.encoding for fit in fits if fit.bom), "utf-8")
 
 
 def split_lines(chunks: Iterable[str]) -> Iterator[str]:
@@ -121,16 +160,31 @@ def split_lines(chunks: Iterable[str]) -> Iterator[str]:
         yield rest
 
 
-def _rank(fit: Any) -> tuple[bool, bool, int]:
-    """charset-normalizer ranks by tidiness, which posts lack: it takes "???" for UTF-16."""
-    return "\n" not in str(fit), "\0" in str(fit), _ENCODINGS.index(fit.encoding)
+def as_they_arrive(items: Iterator[T], size: int) -> Iterator[list[T]]:
+    """Batches of `size`, cut short when the items pause."""
+    arrivals: queue.Queue[T | Exception] = queue.Queue(maxsize=size)
 
+    def receive() -> None:
+        try:
+            while True:
+                arrivals.put(next(items))
+        except Exception as ending:  # StopIteration too
+            arrivals.put(ending)
 
-def _is_mojibake(fit: Any) -> bool:
-    """Damaged UTF-8 fits other encodings too, but must get an error at its damaged row."""
-    if fit.encoding == "cp1252":
-        return any(ftfy.fix_encoding(w) != w for w in set(str(fit).split(" ")) if not w.isascii())
-    return not (fit.bom or re.search("[ -~]{2}", str(fit)))  # As UTF-16, it has no ASCII left.
+    threading.Thread(target=receive, daemon=True).start()
+    while True:
+        batch: list[Any] = [arrivals.get()]
+        deadline = time.monotonic() + _PAUSE_SECONDS
+        with suppress(queue.Empty):
+            while len(batch) < size and not isinstance(batch[-1], Exception):
+                batch.append(arrivals.get(timeout=max(0.0, deadline - time.monotonic())))
+        ending = batch.pop() if isinstance(batch[-1], Exception) else None
+        if batch:
+            yield batch
+        if isinstance(ending, StopIteration):
+            return
+        if ending:
+            raise ending
 
 
 def _decode(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
@@ -138,7 +192,8 @@ def _decode(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
         "a".encode(encoding)
         for number, chunk in enumerate(codecs.iterdecode(chunks, encoding, "hatezoo.mark")):
             text, fault, _ = chunk.partition(_UNDECODABLE)
-            yield text if number else text.removeprefix("\ufeff")
+            if text:
+                yield text if number else text.removeprefix("\ufeff")
             if fault:
                 raise UnicodeError
     except LookupError as error:
@@ -159,35 +214,18 @@ def _open(path: PathLike, resources: ExitStack) -> IO[bytes]:
         raise HatezooError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def _gunzip(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _decompress(chunks: Lookahead[bytes]) -> Iterator[bytes]:
     pending = io.BytesIO()
 
     def read(size: int) -> bytes:
         nonlocal pending
         return pending.read(size) or (pending := io.BytesIO(next(chunks, b""))).read(size)
 
-    compressed: Any = SimpleNamespace(read=read)
-    file = gzip.GzipFile(fileobj=compressed, mode="rb")
-    return iter(lambda: file.read1(CHUNK_SIZE), b"")
-
-
-def _unzstd(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Frame by frame, since zstandard's file reader does not notice a file that is cut short."""
-    decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)  # as Reddit's dumps need
-    frame = decompressor.decompressobj()
-    for chunk in map(io.BytesIO, chunks):
-        while piece := chunk.read(256):  # which can expand to 8 MB
-            frame = decompressor.decompressobj() if frame.eof else frame
-            data = frame.decompress(piece)
-            yield from (data[at : at + CHUNK_SIZE] for at in range(0, len(data), CHUNK_SIZE))
-            chunk.seek(-len(frame.unused_data), os.SEEK_CUR)
-    if not frame.eof:
-        raise EOFError
-
-
-def _decompress(chunks: Lookahead[bytes]) -> Iterator[bytes]:
+    stored: Any = SimpleNamespace(read=read)
+    is_gzip = next(chunks.peek()).startswith(_GZIP)
     try:
-        yield from _gunzip(chunks) if next(chunks.peek()).startswith(_GZIP) else _unzstd(chunks)
-    except (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
+        with gzip.open(stored) if is_gzip else zstd.open(stored, options=_ZSTD_OPTIONS) as file:
+            yield from iter(lambda: file.read1(CHUNK_SIZE), b"")
+    except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
         fault = "cut short" if isinstance(error, EOFError) else "damaged"
         raise UnreadableError(f"the compressed data is {fault}. Copy the file again.") from error

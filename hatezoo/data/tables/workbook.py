@@ -12,9 +12,10 @@ from types import SimpleNamespace
 from typing import IO, Any
 
 import openpyxl
+from openpyxl.cell.cell import TIME_FORMATS
 
-from hatezoo.data.tables.columns import SAMPLE_ROWS, ColumnQuery, Records, as_text
-from hatezoo.data.tables.grid import Grid, filled
+from hatezoo.data.tables.columns import SAMPLE_ROWS, ColumnQuery, Records, as_text, listed
+from hatezoo.data.tables.delimited import Grid, filled
 from hatezoo.data.tables.source import MAX_ROW_LENGTH, InputFile
 from hatezoo.errors import HatezooError, warn
 
@@ -39,15 +40,15 @@ def read_workbook(source: InputFile, text: ColumnQuery, no_header: bool) -> Reco
         yield from sheet.iter_rows()
 
     def values(title: str, width: int = 0) -> Iterator[list[Any]]:
-        """A formula gives its saved result or, as in a post like `=)`, its own text."""
+        """A formula gives its saved result or, as in a post like `=)` or `-idiot`, its text."""
         results = enumerate(cells(title, True))  # a second pass, only as far as the last formula
         with _reporting_damage(source.name):
             for index, row in enumerate(cells(title, False)):
-                if any(getattr(cell, "has_style", False) or cell.data_type == "f" for cell in row):
+                if any(_is_styled(cell) or cell.data_type == "f" for cell in row):
                     source.left_out.add("its formatting or formulas")
                 if any(cell.data_type == "f" for cell in row):
                     saved = zip(row, next(r for at, r in results if at == index), strict=True)
-                    row = [c if r.value is None and r.data_type != "str" else r for c, r in saved]
+                    row = [result if _has_result(result) else cell for cell, result in saved]
                 yield [_unescape(cell.value) for cell in row] + [None] * (width - len(row))
 
     with _reporting_damage(source.name), zipfile.ZipFile(file) as archive:
@@ -56,17 +57,31 @@ def read_workbook(source: InputFile, text: ColumnQuery, no_header: bool) -> Reco
                 raise HatezooError(f"{source.name} has a cell of over 2 MB. Split or remove it.")
         if load(False).sheetnames[1:] or any("sheets/_rels" in n for n in archive.namelist()):
             source.left_out.add("its other sheets, notes or links")
-        heights = {s.title: s.max_row for s in load(False).worksheets if s.sheet_state == "visible"}
+        sheets = load(False).worksheets
+        heights = {sheet.title: sheet.max_row for sheet in sheets if sheet.sheet_state == "visible"}
     samples = {title: list(islice(values(title), SAMPLE_ROWS)) for title in heights}
     grids = {t: Grid(s, text, no_header) for t, s in samples.items() if any(map(filled, s))}
     if not grids:
         raise HatezooError(f"{source.name} is empty. Name a file that has posts.")
-    title, *others = [t for t in grids if no_header or grids[t].names_the_text] or [*grids][:1]
-    if others:
-        warn(f"{source.name} has posts on several sheets. Only {title!r} is read.")
+    title = max(grids, key=lambda title: grids[title].names_the_text)
+    unread = [s.title for s in sheets if s.title != title and any(map(filled, values(s.title)))]
+    if unread:
+        names = listed(repr(name) + ("" if name in heights else " (hidden)") for name in unread)
+        advice = "Save a sheet as a file of its own to read it."
+        warn(f"{source.name}: only the sheet {title!r} is read, and not {names}. {advice}")
     source.row_count, width = heights[title], max(map(len, samples[title]))
     padded = list(islice(values(title, width), SAMPLE_ROWS))
     return Grid(padded, text, no_header).read(source, values(title, width))
+
+
+def _has_result(cell: Any) -> bool:
+    """Whether a formula's result was saved, and is not an error such as `#NAME?`."""
+    return cell.data_type != "e" and (cell.value is not None or cell.data_type == "str")
+
+
+def _is_styled(cell: Any) -> bool:
+    """Whether it has any format but the one that `workbook_sink` gives a date."""
+    return getattr(cell, "has_style", False) and cell.number_format not in TIME_FORMATS.values()
 
 
 def _has_huge_value(xml: IO[bytes]) -> bool:

@@ -6,17 +6,18 @@ import json
 import re
 import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain, repeat, starmap
 from types import SimpleNamespace
 from typing import Any, Literal, get_args
 
-import zstandard
+from backports import zstd
+from rich.cells import cell_len, set_cell_size
 
 from hatezoo.console import printable
-from hatezoo.data.tables.columns import Fields, as_json_value, as_text, free_name
-from hatezoo.data.tables.display import TerminalTable
+from hatezoo.data.tables.columns import Fields, as_json_value, as_text, free_names
 from hatezoo.data.tables.reading import Row
 from hatezoo.data.tables.source import format_suffix
 from hatezoo.errors import HatezooError, unknown_choice, warn
@@ -26,6 +27,7 @@ OutputFormat = Literal["table", "csv", "jsonl"]
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".xlsx", ".parquet")
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_NUMBER_WIDTH, _SCORE_WIDTH, _MAX_LABEL_WIDTH, _MIN_TEXT_WIDTH = 7, 5, 20, 30
 
 _Scored = tuple[Row, Any, dict[str, float], dict[str, float]]  # prediction, scores, attributes
 _Sink = Callable[[list[_Scored]], object]
@@ -82,7 +84,7 @@ def open_writer(
         file: Any = None if path is None else _open_file(path, resources)
         if kind == "table":
             width = shutil.get_terminal_size().columns if on_terminal else 80
-            sink = _table_sink(file, TerminalTable(names, text_column, width, multi_label))
+            sink = _table_sink(file, _TerminalLayout(names, text_column, width, multi_label))
         elif kind in ("json", "jsonl"):
             sink = resources.enter_context(_json_sink(file, as_array=kind == "json"))
         elif kind == "parquet":
@@ -128,7 +130,8 @@ def spreadsheet_safe(text: str) -> str:
 
 def _rename_clashes(columns: Collection[str], added: Collection[str]) -> list[str]:
     """The input's columns, renamed where they clash with those that we add."""
-    return [free_name(f"input_{n}", {*columns, *added}) if n in added else n for n in columns]
+    taken = {*columns, *added}
+    return [next(free_names(f"input_{n}", taken)) if n in added else n for n in columns]
 
 
 def _open_file(path: PathLike, resources: ExitStack) -> Any:
@@ -136,7 +139,7 @@ def _open_file(path: PathLike, resources: ExitStack) -> Any:
     if str(path).lower().endswith(".gz"):
         return resources.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
     is_zstd = str(path).lower().endswith(".zst")
-    return resources.enter_context(zstandard.open(file, "wb")) if is_zstd else file
+    return resources.enter_context(zstd.open(file, "wb")) if is_zstd else file
 
 
 def _emit(file: Any, text: str) -> None:
@@ -147,7 +150,7 @@ def _emit(file: Any, text: str) -> None:
     stream.flush()
 
 
-def _table_sink(file: Any, layout: TerminalTable) -> _Sink:
+def _table_sink(file: Any, layout: "_TerminalLayout") -> _Sink:
     _emit(file, layout.header)
     return lambda batch: _emit(file, "".join(starmap(layout.row, batch)))
 
@@ -200,3 +203,40 @@ def _csv_sink(file: Any, header: list[str], kind: str, on_terminal: bool) -> Cal
 
     write([header])
     return write
+
+
+class _TerminalLayout:
+    """A line a post, with every class's score if they fit, and then any attributes below it.
+
+    Rows stream by, so the widths are set before the first is seen.
+    """
+
+    def __init__(self, classes: Sequence[str], text_column: str, width: int, several: bool) -> None:
+        widths = [min(cell_len(printable(name)), _MAX_LABEL_WIDTH) for name in classes]
+        lead = [_NUMBER_WIDTH, _MAX_LABEL_WIDTH if several else max(len("prediction"), *widths)]
+        every = [*lead, *(max(_SCORE_WIDTH, label_width) for label_width in widths)]
+        self._shows_all = width - sum(every) - 2 * len(every) >= _MIN_TEXT_WIDTH
+        fixed = every if self._shows_all else [*lead, _SCORE_WIDTH]
+        self._widths = [*fixed, max(width - sum(fixed) - 2 * len(fixed), 10)]
+        indent = " " * (_NUMBER_WIDTH + 2)
+        self._below = textwrap.TextWrapper(width, initial_indent=indent, subsequent_indent=indent)
+        headings = classes if self._shows_all else ["score"]
+        self.header = self._line(["row", "prediction", *headings, text_column])
+
+    def row(self, row: Row, prediction: Any, scores: dict[str, float], attributes: Any) -> str:
+        label = ", ".join(map(str, prediction)) if isinstance(prediction, list) else str(prediction)
+        shown = scores.values() if self._shows_all else [scores.get(label, max(scores.values()))]
+        number = str(row.number) if row.number < 10**_NUMBER_WIDTH else f"{row.number // 1000}k"
+        line = self._line([number, label or "-", *(f"{score:.3f}" for score in shown), row.text])
+        below = "  ".join(f"{printable(name)}={score:.3f}" for name, score in attributes.items())
+        return f"{line}{self._below.fill(below)}\n" if below else line
+
+    def _line(self, cells: Sequence[str]) -> str:
+        return "  ".join(map(_fit, cells, self._widths)).rstrip() + "\n"
+
+
+def _fit(text: str, width: int) -> str:
+    """`text` made inert, then padded or shortened to exactly `width` terminal cells."""
+    shown = printable(" ".join(text.split())[: 4 * width])
+    is_long = cell_len(shown) > width
+    return set_cell_size(f"{set_cell_size(shown, width - 1)}…" if is_long else shown, width)
