@@ -28,7 +28,7 @@ from benchmarks.timing import median_ratio, take_turns, tweets
 from hatezoo.console import note
 from hatezoo.errors import HatezooError
 from hatezoo.reports.tables import markdown_table
-from hatezoo.scoring.file_inputs import BATCH_SIZE
+from hatezoo.scoring.batches import BATCH_SIZE
 
 _MOST_ROWS, _FEWEST_ROWS = 1_000_000, 20_000
 _ONE, _TWO = "`--workers 1`", "`--workers 2`"

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 import shutil
 import stat
@@ -55,6 +56,12 @@ def check_output(
     raise HatezooError(
         f"{path} {found}, and is not {kind} as hatezoo wrote it. Name another, or remove it first."
     )
+
+
+def starts_with(path: Path, pattern: bytes) -> bool:
+    """Whether a file's first bytes match a regular expression."""
+    with path.open("rb") as file:
+        return re.match(pattern, file.read(4096)) is not None
 
 
 def is_same_file(one: PathLike, other: PathLike) -> bool:

@@ -1,5 +1,6 @@
 """`hatezoo explain`: show the words behind each post's score."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,23 +14,27 @@ from hatezoo.cli.inputs import (
     check_one_source,
     note_text_column,
     open_model,
-    refuse_to_overwrite,
     typed_rows,
 )
 from hatezoo.console import note, progress_bar
 from hatezoo.errors import HatezooError, unknown_choice
-from hatezoo.files import atomic_path
+from hatezoo.files import atomic_path, check_output, starts_with
 from hatezoo.reports.templates import PAGE_END
 from hatezoo.scoring import highlighting
 from hatezoo.scoring.explanation import Explanation, Method
 
 if TYPE_CHECKING:
     from hatezoo.data.tables import Row
+    from hatezoo.scoring.batches import Input
     from hatezoo.scoring.scorer import Scorer
 
 Format = Literal["text", "html", "jsonl"]
 
 _FORMAT_OF_SUFFIX: dict[str, Format] = {".txt": "text", ".html": "html", ".jsonl": "jsonl"}
+_OUR_START = (  # of a page, or of text
+    rb"(?s:<!DOCTYPE html>.*<title>The words behind the scores</title>)"
+    rb"|.* [01]\.\d{3} \((predicted|the prediction is .*)\), by (occlusion|gradient)\n"
+)
 
 
 def explain(
@@ -59,10 +64,10 @@ def explain(
     Gives each word of each post a weight, as text, a web page or JSON Lines.
     """
     from hatezoo.data.tables import open_table
+    from hatezoo.scoring.batches import Input
     from hatezoo.scoring.explaining import explain as explain_post
 
     check_one_source(texts, source)
-    refuse_to_overwrite(output, model, source)
     path = None if output == "-" else output
     format = format or _format_of(path)
     scorer = open_model(model)
@@ -70,17 +75,19 @@ def explain(
     on_screen = path is None and sys.stdout.isatty()
     colour = path is None and highlighting.stdout_takes_colour()
 
-    count = 0
+    files = () if texts else ("-" if source is None else source,)
+    count, columns = 0, ["text"]
     with ExitStack() as resources:
         rows: Iterable[Row]
         if texts:
             rows = typed_rows(texts)
         else:
-            rows = table = resources.enter_context(
-                open_table("-" if source is None else source, **reading)
-            )
-            if table.columns != ["text"]:
-                note_text_column(table.text_column, reading)
+            rows = table = resources.enter_context(open_table(files[0], **reading))
+            columns = table.columns
+        if path is not None:
+            _check_replaceable(path, Input(files=files, reading=reading), columns)
+        if columns != ["text"]:
+            note_text_column(table.text_column, reading)
         stream = resources.enter_context(_open_output(path, format))
         progress = resources.enter_context(progress_bar(enabled=not (texts or on_screen)))
         task = progress.add_task("Explaining", total=None)
@@ -108,6 +115,16 @@ def _format_of(path: str | None) -> Format:
             f"{', '.join(_FORMAT_OF_SUFFIX)}, or name a format with --format."
         )
     return _FORMAT_OF_SUFFIX[suffix]
+
+
+def _check_replaceable(path: str, posts: "Input", columns: list[str]) -> None:
+    from hatezoo.scoring.destination import adds_only
+
+    def is_ours(file: Path) -> bool:
+        added = re.compile("explanation")
+        return starts_with(file, _OUR_START) or adds_only(file, added, posts, columns)
+
+    check_output(path, "a file of explanations", is_ours, inputs=posts.files)
 
 
 def _output_named(name: str, scorer: "Scorer") -> Any:

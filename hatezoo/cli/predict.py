@@ -1,7 +1,6 @@
 """`hatezoo predict`: score posts as they stream by."""
 
 import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
@@ -15,15 +14,14 @@ from hatezoo.cli.inputs import (
     check_one_source,
     note_text_column,
     open_model,
-    refuse_to_overwrite,
     typed_rows,
 )
 from hatezoo.console import note, progress_bar
-from hatezoo.errors import HatezooError, HatezooWarning
-from hatezoo.files import user_path
+from hatezoo.errors import HatezooError, warn
+from hatezoo.files import is_same_file, user_path
 
 if TYPE_CHECKING:
-    from hatezoo.scoring.file_inputs import Input, Scored
+    from hatezoo.scoring.batches import Input, Scored
     from hatezoo.scoring.scorer import Scorer
 
 _LANGUAGE_STRETCH = 10_000
@@ -73,16 +71,17 @@ def predict(
 
     Writes one row for each post, in order, with the input's other columns unchanged.
     """
-    from hatezoo.scoring.file_inputs import Input, files_in, is_folder
-    from hatezoo.scoring.file_outputs import Destination
+    from hatezoo.scoring.batches import Input, files_in, is_folder
+    from hatezoo.scoring.destination import Destination
 
     if ray is not None:
         _check_for_cluster(source, output)
     check_one_source(texts, source)
-    refuse_to_overwrite(output, model)
     scorer = open_model(model, runtime)
     if threshold is not None:
         scorer.set_threshold(threshold)
+    if top is not None and not scorer.multi_label:
+        scorer.require_benign("--top")
     if attributes and not scorer.attributes:
         raise HatezooError(
             f"{model or 'The preset'} has no attributes. Leave out --attributes, or use the preset "
@@ -114,11 +113,12 @@ def _check_for_cluster(source: str | None, output: str | None) -> None:
     path = None if source in (None, "-") else user_path(source or "")
     if path is None or (path.exists() and not (path.is_file() or path.is_dir())):
         raise HatezooError("--ray scores a file or a folder. Name one with --input.")
-    refuse_to_overwrite(output, str(path))
+    if output and is_same_file(output, path):
+        raise HatezooError(f"Writing {output} would destroy an input. Name another.")
 
 
 def _score_typed(scorer: "Scorer", texts: list[str]) -> "Scored":
-    from hatezoo.scoring.file_inputs import Batch
+    from hatezoo.scoring.batches import Batch
 
     batch = Batch("", ["text"], "text", typed_rows(texts), None)
     yield batch, scorer.score(batch.texts)
@@ -138,12 +138,20 @@ def _score_files(
 
 
 def _naming_text_columns(scored: "Scored", reading: options.FileOptions) -> "Scored":
-    named = set()
+    """Name each column that is read, and at the end count the rows in which it was empty."""
+    named, blanks, first = set(), 0, ""
     for batch, scores in scored:
-        if batch.columns != ["text"] and batch.text_column not in named:
-            named.add(batch.text_column)
-            note_text_column(batch.text_column, reading)
+        if batch.columns != ["text"]:
+            if batch.text_column not in named:
+                named.add(batch.text_column)
+                note_text_column(batch.text_column, reading)
+            for row in batch.rows:
+                if not row.text.strip():
+                    blanks, first = blanks + 1, first or f"{batch.file}, row {row.number}"
         yield batch, scores
+    if blanks:
+        more = f" and {blanks - 1:,} more" if blanks > 1 else ""
+        warn(f"{first}{more}: the text is empty, and gets the scores of a blank post.")
 
 
 def _checking_language(scored: "Scored") -> "Scored":
@@ -167,8 +175,7 @@ def _warn_unless_english(sample: list[str]) -> bool:
 
     if is_foreign := many_are_not_english(sample):
         which = "Many of the posts are" if sample[1:] else "The post is"
-        message = f"{which} not in English. The model's scores hold only for English."
-        warnings.warn(message, HatezooWarning, stacklevel=1)
+        warn(f"{which} not in English. The model's scores hold only for English.")
     return is_foreign
 
 

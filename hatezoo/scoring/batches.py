@@ -1,19 +1,132 @@
-"""Scoring a stream of batches, in order and in flat memory. Workers get only the posts' text."""
+"""A file of posts, or a folder of them, scored as one stream of batches, in flat memory."""
 
+import os
 import time
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from operator import attrgetter
+from pathlib import Path
+from typing import Any
 
+from hatezoo.data.tables import Row, open_table
+from hatezoo.data.tables.columns import listed
+from hatezoo.data.tables.source import format_suffix
+from hatezoo.errors import HatezooError, warn
+from hatezoo.files import user_path
 from hatezoo.parallel import Cluster, affordable_workers, map_in_processes
-from hatezoo.scoring.file_inputs import Batches, Scored
 from hatezoo.scoring.runtimes import OnnxNetwork
 from hatezoo.scoring.scorer import Scorer, Scores
+
+BATCH_SIZE = 512
+"""The same wherever posts are scored, because a score's last bits depend on its batch."""
 
 _SECONDS_BEFORE_WORKERS = 2.0
 """Workers start once scoring has taken this long, if each has as much ahead of it."""
 
-_texts = attrgetter("texts")
+SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
+_HIDDEN = (".", "_")  # such as Spark's marker _SUCCESS, and its folder _temporary
+_LITTER = ("._", "~$")  # a Mac's attributes, and the lock of an open workbook
+_texts = attrgetter("texts")  # all that a worker gets
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive rows of one file. `share` is how much of all the input has been read."""
+
+    file: str
+    columns: list[str]
+    text_column: str
+    rows: list[Row]
+    share: float | None
+    schema: Any = None
+
+    @property
+    def texts(self) -> list[str]:
+        return [row.text for row in self.rows]
+
+
+Batches = Generator[Batch, None, None]
+Scored = Generator[tuple[Batch, Scores], None, None]
+"""Each batch in order, with its posts' scores."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Input:
+    """The files to score and `open_table`'s options. `folder` is None for a lone file or a pipe."""
+
+    files: tuple[str, ...]
+    folder: str | None = None
+    reading: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def can_be_reread(self) -> bool:
+        return bool(self.files) and all(f != "-" and user_path(f).is_file() for f in self.files)
+
+    def batches(self) -> Batches:
+        """Each file opens with an empty batch, so that even one without rows has an output."""
+        sizes = [Path(file).stat().st_size + 1 for file in self.files] if self.folder else [1]
+        total, before = sum(sizes), 0
+        for file, size in zip(self.files, sizes, strict=True):
+            with open_table(file, **self.reading) as table:
+                for rows in chain([[]], table.batches(BATCH_SIZE)):
+                    read = table.fraction_read()
+                    share = None if read is None else (before + read * size) / total
+                    yield Batch(file, table.columns, table.text_column, rows, share, table.schema)
+            before += size
+
+    def layout(self) -> tuple[list[str], Any]:
+        """The columns of all the files, and the first Arrow schema, if any has one.
+
+        A file that has no text column fails now, not hours later.
+        """
+        found: dict[str, None] = {}
+        schema = None
+        for file in self.files:
+            with open_table(file, **self.reading) as table:
+                if next(iter(table), None):  # The column of an empty file is only a guess.
+                    found |= dict.fromkeys(table.columns)
+                    schema = schema or table.schema
+        return list(found), schema
+
+
+def is_folder(path: str) -> bool:
+    """Whether `path` names a folder. `-` never does."""
+    return path not in ("", "-") and user_path(path).is_dir()
+
+
+def files_in(folder: str) -> tuple[str, ...]:
+    """The tables in a folder and below it, in the order of their paths."""
+    found = dict(sorted(_walk(user_path(folder), ())))
+    kinds = ", ".join(SUFFIXES)
+    if not any(found.values()):
+        raise HatezooError(f"{folder} has no file that ends in {kinds}. Name another folder.")
+    if others := listed((str(path) for path in found if not found[path]), 10):
+        warn(f"Skipping {others}. Only {kinds} files are read, and no name that starts with . or _")
+    return tuple(os.fspath(path) for path in found if found[path])
+
+
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, bool]]:
+    """Everything that might hold posts, and whether it is read."""
+    if (real := folder.resolve()) in above:  # A link back up.
+        return
+    try:
+        entries = [entry for entry in folder.iterdir() if not entry.name.startswith(_LITTER)]
+    except OSError as error:
+        raise HatezooError(f"Cannot read {folder}: {error.strerror}. Check the path.") from error
+    for entry in entries:
+        is_table = format_suffix(entry) in SUFFIXES
+        if entry.name.startswith(_HIDDEN):
+            if is_table or entry.is_dir():
+                yield entry, False
+        elif entry.is_dir():
+            yield from _walk(entry, (*above, real))
+        elif is_table and not entry.is_file():
+            raise HatezooError(f"{entry} is a broken link or no ordinary file. Mend or remove it.")
+        else:
+            yield entry, is_table
 
 
 def score_locally(scorer: Scorer, batches: Batches, workers: int | None = None) -> Scored:

@@ -68,7 +68,8 @@ def test_a_page_holds_every_row(hatezoo, model_path):
         ("hi --method lime", "gradient"),
         ("hi --output out.pdf", ".html"),
         ("hi --input in.txt", "one or the other"),
-        ("--input in.txt --output in.txt", "would destroy an input"),
+        ("--input in.txt --output in.txt", "would destroy the input"),
+        ("hi --output in.txt", "is not a file of explanations"),
         ("--input in.txt --output out.html", "100,000"),
     ],
 )
@@ -95,3 +96,12 @@ main()
 
     assert result.stdout.startswith("row 1: hate")
     assert (result.stdout.splitlines()[-1], result.stderr) == ("set()", "")
+
+
+@pytest.mark.parametrize("name", ["out.txt", "out.html", "out.jsonl"])
+def test_only_our_own_explanations_are_replaced(hatezoo, model_path, name):
+    command = ("explain", POST, "--model", model_path, "--output", name)
+    assert (hatezoo(*command).status, hatezoo(*command).status) == (0, 0)
+    assert hatezoo("predict", *command[1:], "--format=jsonl").status == 2
+    Path(name).write_text(mine := '{"text": "mine", "prediction": "ok"}')
+    assert (hatezoo(*command).status, Path(name).read_text()) == (2, mine)

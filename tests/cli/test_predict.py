@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import shutil
+from datetime import date
 from pathlib import Path
 
 import openpyxl
@@ -13,6 +14,8 @@ from pyarrow import parquet
 from hatezoo.data.tables import open_table
 from hatezoo.data.tables.columns import flatten
 from hatezoo.storage.saved import load_scorer
+
+CASES = Path(__file__).parents[1] / "fixtures" / "cases" / "reading"
 
 
 def test_typed_posts_get_the_models_scores(hatezoo, model_path, scorer):
@@ -113,7 +116,7 @@ def test_the_threshold_cuts_the_chance_of_not_being_benign(hatezoo, attributes_m
 
 @pytest.mark.parametrize("suffix", [".csv", ".json", ".xlsx", ".parquet"])
 def test_top_gives_the_worst_posts_first(hatezoo, attributes_model, monkeypatch, suffix):
-    monkeypatch.setattr("hatezoo.scoring.file_inputs.BATCH_SIZE", 2)
+    monkeypatch.setattr("hatezoo.scoring.batches.BATCH_SIZE", 2)
     parquet.write_table(pa.table({"text": POSTS, "n": pa.array(range(5), "int8")}), "in.parquet")
     scores = load_scorer(attributes_model).score(POSTS)
     worst = scores.probabilities[:, 1].argsort()[:3]
@@ -169,7 +172,20 @@ def save_workbook(name, second_sheet=False, cell="1"):
         ("a.csv", "Exported today\n\nid,text\n1,hello\n", [], "its title rows"),
         ("a.csv", "id,text\n1,hello\n", ["--format=table"], "its columns"),
         ("a.csv", "id,text\n1,hello\n", ["--top=1"], "its other rows"),
-        ("a.jsonl", '{"text":"hi"}\n' * 9000 + '{"text":"","n":1}', ["--format=csv"], "fields"),
+        ("a.jsonl", '{"text":"hi"}\n' * 9000 + '{"text":"","n":1}', ["--format=csv"], "'n'"),
+        (
+            "a.csv",
+            (CASES / "in-place-mention.csv").read_text(),
+            [],
+            "'author' as it stands in row 2",
+        ),
+        ("a.csv", "text\nпривет\n".encode("cp1251"), [], "--encoding"),
+        ("a.csv", "text\nпривет\n".encode("cp1251"), ["--encoding=cp1252"], "its encoding"),
+        ("a.csv", ",text\n0,hello\n", [], "its blank or repeated headers"),
+        ("a.jsonl", '{"text": "hello", "n": NaN}', [], "'n' as it stands"),
+        ("a.xlsx", {"cell": 10**15}, [], "'n' as it stands"),
+        ("a.csv", "text,prediction\nhello,old\n", [], None),
+        ("a.jsonl", '{"text": "@bob hello", "n": [1.5]}', [], None),
         ("a.xlsx", {}, [], None),
         ("a.csv", "id,text\n1,hello\n", [], None),
         ("a.json", '[{"text": "hello"}]', [], None),
@@ -182,7 +198,7 @@ def test_an_input_is_replaced_only_if_nothing_is_lost(
     if isinstance(content, dict):
         save_workbook(name, **content)
     else:
-        Path(name).write_text(content)
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
     before = Path(name).read_bytes()
     command = ("predict", "--input", name, "--output", f"./{name}", "--model", model_path)
     result = hatezoo(*command, *options)
@@ -204,3 +220,59 @@ def test_a_folder_of_parquet_and_zstd_reads_back(hatezoo, model_path):
     assert (table.schema.types[:3], table["note"].to_pylist()) == (schema.types, [None, "seen"])
     with zstd.open("out/d.jsonl.zst") as file:
         assert json.loads(file.read())["text"] == "hello"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv.gz", "jsonl", "json", "xlsx", "parquet", "txt"])
+def test_a_command_may_be_run_again(hatezoo, attributes_model, suffix):
+    fields = {"body": ["hello"], "=day": [date(2024, 1, 2)], "prediction": ["old"], "note": [None]}
+    parquet.write_table(pa.table(fields), "in.parquet")
+    command = [
+        "predict",
+        "--input=in.parquet",
+        f"--output=out.{suffix}",
+        "--model",
+        attributes_model,
+    ]
+    command += ["--format=table"] * (suffix == "txt")
+    assert [hatezoo(*command, *more).status for more in (["--attributes"], [], [])] == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "status"),
+    [
+        ("text,note,prediction,score_a\nhi,,a,1.0\n", 0),
+        ("", 0),
+        ("text,label\nhi,ok\n", 2),
+        ("text,prediction\nhi,ok\n", 2),
+        ("text,note,prediction,score_a,verdict\nhi,,a,1.0,ok\n", 2),
+        ("verdict,text,note,prediction,score_a\nok,hi,,a,1.0\n", 2),
+        ("text,note,prediction,score_a\nhi,filled in since,a,1.0\n", 2),
+        ("Checked in May\n\ntext,note,prediction,score_a\nhi,,a,1.0\n", 2),
+    ],
+)
+def test_only_our_own_scores_are_replaced(hatezoo, model_path, earlier, status):
+    Path("in.csv").write_text("text,note\nhello,\n")
+    Path("out.csv").write_text(earlier)
+    result = hatezoo("predict", "--input", "in.csv", "--output", "out.csv", "--model", model_path)
+    assert (result.status, Path("out.csv").read_text() == earlier) == (status, bool(status))
+    assert not status or result.err.startswith("error: out.csv exists, and is not")
+
+
+def test_typed_posts_replace_only_the_scores_of_bare_posts(hatezoo, model_path):
+    command = ("predict", "hello", "--output", "out.csv", "--model", model_path)
+    assert (hatezoo(*command).status, hatezoo(*command).status) == (0, 0)
+    Path("out.csv").write_text("text,verdict,prediction,score_a\nhi,ok,a,1.0\n")
+    assert hatezoo(*command).status == 2
+
+
+def test_a_fault_in_the_input_is_not_blamed_on_the_output(hatezoo, model_path):
+    Path("in.csv").write_text("said\nhello\n")
+    Path("out.csv").write_text("said,prediction,score_a\nhi,a,1.0\n")
+    result = hatezoo("predict", "--input", "in.csv", "--output", "out.csv", "--model", model_path)
+    assert "has no column 'text'" in result.err
+
+
+def test_rows_without_text_are_counted(hatezoo, model_path):
+    Path("in.csv").write_text("id,text\n1,hi\n2,\n3, \n")
+    result = hatezoo("predict", "--input", "in.csv", "--model", model_path)
+    assert "warning: in.csv, row 3 and 1 more: the text is empty" in result.err

@@ -66,7 +66,6 @@ def posts(tmp_path):
         # Blank posts cost nothing to score, and still have to keep their place.
         texts = [*awkward, *[""] * blanks, *extra, *(f"post {n} is rotten" for n in range(9))]
         lines = [{"id": f"{n:03}", "text": text} for n, text in enumerate(texts)]
-        lines[5] = {"id": "005"}
         table = [{"id": f"{n:03}", "text": text, "n": 2**60 + n} for n, text in enumerate(awkward)]
         (tmp_path / "posts" / "day=2").mkdir(parents=True)
         (tmp_path / "posts" / "a.jsonl").write_text("".join(json.dumps(x) + "\n" for x in lines))

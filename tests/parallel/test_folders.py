@@ -52,9 +52,12 @@ def test_names_keep_their_packing_and_other_files_are_named(predict):
     Path("in").mkdir()
     Path("in/a.ndjson.gz").write_bytes(gzip.compress(b'{"text": "hello"}\n'))
     Path("in/README.md").write_text("Not posts.")
+    Path("in/_old.csv").write_text("text\nhello\n")
+    Path("in/_SUCCESS").touch()
     Path("in/loop").symlink_to(".")
 
-    assert "Skipping in/README.md." in predict("--input", "in", "--output", "same").err
+    result = predict("--input", "in", "--output", "same")
+    assert "Skipping in/README.md, in/_old.csv. Only" in result.err
     assert json.loads(gzip.decompress(Path("same/a.ndjson.gz").read_bytes()))["text"] == "hello"
     predict("--input", "in", "--output", "new", "--format", "csv")
     assert list(contents("new")) == [Path("new/a.csv.gz")]
@@ -79,8 +82,8 @@ def test_a_fault_in_the_last_file_leaves_no_output(predict, posts, output):
         ("--input posts --output posts/a.jsonl", "among the input"),
         ("--input posts --output alias/scores", "among the input"),
         ("--input links --output posts/a.jsonl", "destroy an input"),
-        ("--input posts --output .", "not an empty folder"),
-        ("--input posts --output links", "not an empty folder"),
+        ("--input posts --output .", "is not the scores of these files"),
+        ("--input posts --output links", "is not the scores of these files"),
         ("--input posts --output out --format table", "csv or jsonl"),
         ("--input links --output out --format csv", "would both become a.csv"),
         ("--input posts --output out --text-column body", "posts/a.jsonl has no column 'body'"),
@@ -100,3 +103,19 @@ def test_a_mistake_is_one_line_and_changes_nothing(predict, posts, arguments, ad
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
     assert advice in result.err
     assert contents(".") == before
+
+
+def test_a_folder_of_scores_is_replaced_only_while_it_is_as_written(predict, posts):
+    posts(blanks=0)
+    command = ("--input", "posts", "--output", "out")
+    predict(*command)
+    Path("out/a.jsonl").chmod(0o600)
+    Path("posts/b.jsonl").write_text('{"text": "new"}\n')
+    assert predict(*command).status == 0
+    assert json.loads(Path("out/b.jsonl").read_text())["text"] == "new"
+    assert Path("out/a.jsonl").stat().st_mode & 0o777 == 0o600
+    assert sorted(path.name for path in Path().iterdir()) == ["out", "posts"]
+
+    Path("out/b.jsonl").write_text(Path("out/b.jsonl").read_text().replace("{", '{"ok": 1, ', 1))
+    before = contents(".")
+    assert (predict(*command).status, contents(".")) == (2, before)

@@ -18,7 +18,7 @@ from hatezoo.parallel import (
     run_in_new_process,
 )
 from hatezoo.scoring import batches as scoring
-from hatezoo.scoring.file_inputs import Batch
+from hatezoo.scoring.batches import Batch
 
 
 @pytest.fixture
