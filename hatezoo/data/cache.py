@@ -1,6 +1,7 @@
 """The cache of data files: finding them, verifying checksums and downloading missing ones."""
 
 import hashlib
+import json
 import os
 import tarfile
 import warnings
@@ -10,10 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hatezoo.errors import HatezooError, HatezooWarning, UnavailableError
-from hatezoo.files import atomic_path, user_path
+from hatezoo.files import user_path, write_text
 
 # A file of at least this size is hashed once, and then trusted until it changes on disk.
 LARGE_FILE = 64 * 2**20
+_CHUNK_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,14 @@ class RemoteFile:
     member: str | None = None
 
     def matches(self, path: Path) -> bool:
-        """Whether `path` has the expected size and checksum. This reads the whole file."""
+        """Whether `path` has the expected size and checksum."""
         size = path.stat().st_size
         if size == 0 or self.size not in (None, size):
             return False
         accepted = (f"sha256:{self.sha256}", *self.digests) if self.sha256 else self.digests
         pins = [pin.lower().split(":") for pin in accepted]
-        return not pins or any(_digest(path, algorithm) == value for algorithm, value in pins)
+        found = file_digests(path, *(algorithm for algorithm, _ in pins)) if pins else {}
+        return not pins or any(found[algorithm] == value for algorithm, value in pins)
 
 
 def cache_dir() -> Path:
@@ -110,14 +113,14 @@ def _download_to_cache(remote: RemoteFile, damaged: list[Path]) -> Path:
     from hatezoo.data.download import Download
 
     try:
-        with atomic_path(target) as partial:
-            has_digest = bool(remote.sha256 or remote.digests)
-            download = Download(remote.url, partial, remote.name, has_digest)
-            with download.resumable_in(cache_dir() / ".unfinished"):
-                download.run(lambda: _unpack_and_check(remote, partial))
+        download = Download(remote.url, target, remote.name, bool(remote.sha256 or remote.digests))
+        with download.resumable():
+            download.run(lambda: _unpack_and_check(remote, download.path))
+            record = _digest_record(download.path)
     except (OSError, HatezooError) as error:
         raise _unavailable(remote, damaged, str(error).rstrip(".")) from error
-    _mark_verified(remote, target)
+    with suppress(OSError):  # Only a large file has a record.
+        record.replace(_digest_record(target))
     return target
 
 
@@ -145,35 +148,37 @@ def _unavailable(remote: RemoteFile, damaged: list[Path], reason: str) -> Unavai
 
 
 def _is_verified(remote: RemoteFile, path: Path) -> bool:
-    if _marker_file(remote, path).exists():
-        return True
     try:
-        matches = remote.matches(path)
+        return remote.matches(path)
     except OSError as error:
         raise UnavailableError(f"Cannot read {path}: {error.strerror}. Replace it.") from error
-    if matches:
-        _mark_verified(remote, path)
-    return matches
 
 
-def _mark_verified(remote: RemoteFile, path: Path) -> None:
-    if path.stat().st_size >= LARGE_FILE:
-        marker = _marker_file(remote, path)
-        with suppress(OSError):  # With a read-only cache, the file is just hashed again.
-            marker.parent.mkdir(parents=True, exist_ok=True)
-            marker.touch()
-
-
-def _marker_file(remote: RemoteFile, path: Path) -> Path:
-    """The empty file that records that `path`, at its current size and time, matched `remote`."""
-    status = path.stat()
-    state = (remote, path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return cache_dir() / ".verified" / hashlib.sha256(ascii(state).encode()).hexdigest()
-
-
-def _digest(path: Path, algorithm: str) -> str:
-    digest = hashlib.new("sha1" if algorithm == "git" else algorithm, usedforsecurity=False)
-    if algorithm == "git":
-        digest.update(b"blob %d\0" % path.stat().st_size)
+def file_digests(path: Path, *algorithms: str) -> dict[str, str]:
+    """A file's `sha256` and any other digests, from one pass. A large file's are kept for reuse."""
+    wanted, record, size = {"sha256", *algorithms}, _digest_record(path), path.stat().st_size
+    with suppress(OSError, ValueError):
+        if wanted.issubset(known := json.loads(record.read_bytes())):
+            return dict(known)
+    hashes = {
+        name: hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
+        if name == "git"
+        else hashlib.new(name, usedforsecurity=False)
+        for name in wanted
+    }
     with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: digest).hexdigest()
+        while chunk := file.read(_CHUNK_BYTES):
+            for one in hashes.values():
+                one.update(chunk)
+    digests = {name: one.hexdigest() for name, one in hashes.items()}
+    if size >= LARGE_FILE:
+        with suppress(OSError, HatezooError):  # With a read-only cache, it is hashed again.
+            write_text(record, json.dumps(digests))
+    return digests
+
+
+def _digest_record(path: Path) -> Path:
+    """Where the digests of `path`, at its current size and times, are kept."""
+    status = path.stat()
+    state = (path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return cache_dir() / "digests" / hashlib.sha256(ascii(state).encode()).hexdigest()

@@ -14,13 +14,7 @@ _RETWEET = re.compile(r'[\s"]*RT @\w')
 
 def without_retweets(corpus: Corpus) -> Corpus:
     """Drop the posts that begin with `RT @name`. Applied to `founta`, this gives FOUNTA."""
-    rows = [row for row, text in enumerate(corpus.texts) if not _RETWEET.match(text)]
-    return Corpus(
-        corpus.name,
-        [corpus.texts[row] for row in rows],
-        [corpus.labels[row] for row in rows],
-        corpus.splits and [corpus.splits[row] for row in rows],
-    )
+    return corpus.take(row for row, text in enumerate(corpus.texts) if not _RETWEET.match(text))
 
 
 def combined(corpora: Iterable[Corpus]) -> Corpus:
@@ -44,4 +38,4 @@ def combined(corpora: Iterable[Corpus]) -> Corpus:
             if label != "spam":
                 texts.append(text)
                 labels.append(normal if label == info.benign else inappropriate)
-    return Corpus("combined", texts, labels)
+    return Corpus("combined", texts, labels, benign=normal)

@@ -1,18 +1,21 @@
 """An HTTP download with a progress bar, retries, and resumption by `Range` requests."""
 
-import hashlib
+import glob
+import os
 import re
+import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 
 import requests
+from rich.filesize import decimal
 from urllib3.exceptions import MaxRetryError
 
 from hatezoo.console import note, progress_bar
+from hatezoo.files import check_writable
 
 RETRY_DELAYS = (1.0, 5.0)  # Seconds before the second attempt and the third.
 TIMEOUTS = (4, 30)  # Seconds to connect, and to wait for more bytes.
@@ -20,26 +23,25 @@ CHUNK_BYTES = 2**16
 MIN_BYTES_TO_RESUME = 16 * 2**20  # A smaller unfinished download is not saved for a later run.
 
 
-@dataclass
 class Download:
-    """The download of `url` to `path`.
+    """The download of `url` to `target`. Until it is whole, it is a visible file beside that.
 
     Attributes:
         title: Its name in messages.
         has_digest: Whether the file will be verified by a checksum. If not, it resumes only when
             the server confirms that it has not changed.
-        validator: The ETag or Last-Modified date of the partly downloaded file.
+        path: The partly downloaded file.
+        validator: Its ETag or Last-Modified date.
     """
 
-    url: str
-    path: Path
-    title: str
-    has_digest: bool
-    validator: str = ""
+    def __init__(self, url: str, target: Path, title: str, has_digest: bool) -> None:
+        self.url, self.target = url, check_writable(target)
+        self.title, self.has_digest = title, has_digest
+        self.path = self._beside(f"{secrets.token_hex(4)}.downloading")
+        self.validator = ""
 
     def run(self, accept: Callable[[], bool]) -> None:
         """Download, with retries, until `accept()` is true. On failure, raise an `OSError`."""
-        note(f"Downloading {self.title}")
         self.path.touch()
         failures, furthest = 0, self._size
         while True:
@@ -62,25 +64,40 @@ class Download:
             failures += 1
 
     @contextmanager
-    def resumable_in(self, folder: Path) -> Iterator[None]:
-        """Resume a partial download from `folder`, and save it there again if the block fails.
+    def resumable(self) -> Iterator[None]:
+        """Take over what an earlier run kept. After the block, move the file to `target`.
 
-        The file is moved each way, so two processes never write to the same one.
+        If the block fails, a large file is kept and named. It is renamed each way, so two
+        processes never write to the same one.
         """
-        key = hashlib.sha256(self.url.encode()).hexdigest()[:16]
-        for partial in folder.glob(f"{key}-*"):
+        for other in self._left("downloading"):
+            note(f"Another run began {other}. If that run has ended, delete it.")
+        for kept in self._left("partial"):
             with suppress(OSError, ValueError):
-                validator = bytes.fromhex(partial.name.partition("-")[2]).decode()
-                partial.replace(self.path)
+                validator = bytes.fromhex(kept.stem.rpartition(".")[2]).decode()
+                kept.replace(self.path)
                 self.validator = validator
         try:
             yield
+            with self.path.open("rb+") as file:
+                os.fsync(file.fileno())
+            self.path.replace(self.target)
         except BaseException:
             with suppress(OSError):
-                if self._can_resume and self._size >= MIN_BYTES_TO_RESUME:
-                    folder.mkdir(exist_ok=True)
-                    self.path.replace(folder / f"{key}-{self.validator.encode().hex()}")
+                if self._can_resume and (size := self._size) >= MIN_BYTES_TO_RESUME:
+                    kept = self.path.replace(
+                        self._beside(f"{self.validator.encode().hex()}.partial")
+                    )
+                    note(f"Kept {decimal(size)} in {kept}. Run again to resume, or delete it.")
             raise
+        finally:
+            self.path.unlink(missing_ok=True)
+
+    def _beside(self, ending: str) -> Path:
+        return self.target.with_name(f"{self.target.name}.{ending}")
+
+    def _left(self, ending: str) -> list[Path]:
+        return sorted(self.target.parent.glob(f"{glob.escape(self.target.name)}.*.{ending}"))
 
     @property
     def _size(self) -> int:
@@ -107,6 +124,8 @@ class Download:
                 self.validator = _validator(response)
                 announced = response.headers.get("Content-Length", "")
                 length = int(announced) if announced.isdecimal() else 0
+            size = f" ({decimal(length - self._size)})" if length else ""
+            note(f"Downloading {self.title}{size}")
             with progress_bar() as progress, self.path.open("ab") as file:
                 task = progress.add_task(self.title, total=length or None, completed=file.tell())
                 for chunk in response.iter_content(CHUNK_BYTES):

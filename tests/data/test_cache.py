@@ -6,6 +6,7 @@ import tarfile
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import huggingface_hub
 import pytest
@@ -14,6 +15,7 @@ from huggingface_hub import constants
 from hatezoo.data import cache, download, hub
 from hatezoo.data.cache import RemoteFile, cache_dir, fetch, find_local, is_offline
 from hatezoo.errors import HatezooWarning, UnavailableError
+from hatezoo.preprocessing.vectors.catalogue import announce_downloads
 
 BODY = b"hello\n"
 SHA256 = "5891b5b522d5df086d0ff0b110fbd9d21bb4fc7163af34d08286a2e846f6be03"
@@ -69,7 +71,7 @@ def test_a_file_is_downloaded_once_and_quietly(server, capsys):
     assert fetch(server.remote) == fetch(server.remote) == cache_dir() / "toy/a.txt"
     assert [path.read_bytes() for path in files_under(cache_dir())] == [BODY]
     assert server.requests == 1
-    assert capsys.readouterr() == ("", "Downloading toy/a.txt\n")
+    assert capsys.readouterr() == ("", "Downloading toy/a.txt (6 bytes)\n")
 
 
 def test_a_compressed_transfer_is_decoded(server):
@@ -172,12 +174,15 @@ def test_a_resumed_file_is_verified_whole(server):
     assert server.asked == [WHOLE, ("bytes=3-", None), WHOLE]
 
 
-def test_a_later_run_resumes_a_large_download(server, monkeypatch):
+def test_a_later_run_resumes_a_large_download(server, monkeypatch, capsys):
     monkeypatch.setattr(download, "MIN_BYTES_TO_RESUME", 3)
     server.replies = [cut(b"hel", ETag='"1"'), *[reply(status=503)] * 2, part(3, 6)]
     with pytest.raises(UnavailableError, match="answered 503"):
         fetch(server.remote)
     assert find_local(server.remote.name) is None
+    [kept] = files_under(cache_dir())
+    assert kept.match("toy/a.txt.*.partial")
+    assert f"Kept 3 bytes in {kept}." in capsys.readouterr().err
 
     path = fetch(server.remote)
     assert (path.read_bytes(), files_under(cache_dir())) == (BODY, [path])
@@ -286,10 +291,45 @@ def test_a_damaged_cached_file_is_replaced_only_by_a_verified_one(server, put):
     assert fetch(server.remote).read_bytes() == BODY
 
 
-def test_a_large_file_is_hashed_again_only_when_it_changes(folders, put, monkeypatch):
-    hashed, digest = [], cache._digest
+@pytest.fixture
+def hashed(monkeypatch):
+    """The names of the files that are read to be hashed, where every file counts as large."""
+    names, open_file = [], Path.open
+
+    def spy(path, mode="r", *args, **options):
+        if mode == "rb" and path.parent.name != "digests":
+            names.append(path.name)
+        return open_file(path, mode, *args, **options)
+
     monkeypatch.setattr(cache, "LARGE_FILE", 1)
-    monkeypatch.setattr(cache, "_digest", lambda *args: hashed.append(args) or digest(*args))
+    monkeypatch.setattr(Path, "open", spy)
+    return names
+
+
+def test_a_download_is_hashed_once_for_its_check_and_its_fingerprint(server, hashed):
+    server.replies = [reply()]
+    remote = replace(server.remote, sha256=None, digests=(MD5,))
+    assert fetch(remote) == fetch(remote)
+    assert cache.file_digests(fetch(remote))["sha256"] == SHA256
+    assert len(hashed) == 1
+
+
+def test_what_a_killed_run_left_is_named(server, put, capsys):
+    left = put(cache_dir() / "toy/a.txt.0123abcd.downloading", b"hel")
+    server.replies = [reply()]
+    assert (fetch(server.remote).read_bytes(), left.read_bytes()) == (BODY, b"hel")
+    assert str(left) in capsys.readouterr().err
+
+
+def test_the_size_of_the_missing_vectors_is_said_first(server, folders, put, capsys):
+    put(folders[0] / "vectors/glove.twitter.27B.100d.txt", "cat 1 2")
+    announce_downloads(["glove-twitter-100", "minilm"])
+    assert capsys.readouterr().err == ""
+    announce_downloads(["glove-twitter-100", "word2vec-google-news-300", "fasttext-wiki-en-300"])
+    assert "about 11.7 GB" in capsys.readouterr().err
+
+
+def test_a_large_file_is_hashed_again_only_when_it_changes(folders, put, hashed):
     own, remote = put(folders[0] / "a", BODY), RemoteFile("a", "", SHA256)
     assert fetch(remote) == fetch(remote) == own
     assert len(hashed) == 1

@@ -11,7 +11,7 @@ from hatezoo.data.cache import cache_dir, fetch
 from hatezoo.data.catalogue import CORPORA, CorpusInfo
 from hatezoo.data.corpora import irregular
 from hatezoo.data.corpora.table import Post, read_tables
-from hatezoo.data.corpora.types import Corpus
+from hatezoo.data.posts import Corpus
 from hatezoo.errors import HatezooError, UnavailableError, unknown_choice
 from hatezoo.files import PathLike, user_path
 
@@ -51,7 +51,8 @@ def load_corpus(name: str, path: PathLike | None = None) -> Corpus:
         labels,
         splits if any(splits) else None,
         _by_name(annotations, None),
-        columns=_by_name(columns, ""),
+        _by_name(columns, ""),
+        info.benign,
     )
 
 

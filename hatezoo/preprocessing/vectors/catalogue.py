@@ -1,8 +1,10 @@
 """The papers' word vectors: where they are published, and finding them here."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from hatezoo.console import note
 from hatezoo.data import cache
 from hatezoo.errors import UnavailableError
 from hatezoo.preprocessing.vectors.vector_file import VectorFile, stem
@@ -21,6 +23,7 @@ class PublishedVectors:
         archive: The name of their zip, if that differs by more than its endings.
         remote: Where it is downloaded from; None if it is handed out by a web page only.
         page: That web page.
+        gigabytes: The approximate size of the download.
     """
 
     name: str
@@ -29,6 +32,7 @@ class PublishedVectors:
     archive: str = ""
     remote: cache.RemoteFile | None = None
     page: str = ""
+    gigabytes: float = 0
 
     @property
     def stems(self) -> set[str]:
@@ -38,6 +42,11 @@ class PublishedVectors:
             stem(self.original),
             stem(self.remote.name if self.remote else self.name),
         }
+
+    @property
+    def needs_download(self) -> bool:
+        """Whether `fetch` would have to download it."""
+        return bool(self.remote and not (self._user_copy() or cache.find_local(self.remote.name)))
 
     def fetch(self, *, download: bool = True) -> VectorFile:
         """The user's own copy in a `vectors` folder, or else the verified download."""
@@ -93,6 +102,7 @@ PUBLISHED = {
             original="glove.twitter.27B.100d.txt",
             archive="glove.twitter.27B.zip",
             remote=_from_gensim("glove-twitter-100", "b04f7bed38756d64cf55b58ce7e97b15"),
+            gigabytes=0.4,
         ),
         PublishedVectors(
             "glove-6b-300",
@@ -100,24 +110,28 @@ PUBLISHED = {
             original="glove.6B.300d.txt",
             archive="glove.6B.zip",
             remote=_from_gensim("glove-wiki-gigaword-300", "29e9329ac2241937d55b852e8284e89b"),
+            gigabytes=0.4,
         ),
         PublishedVectors(
             "word2vec-google-news-300",
             dimension=300,
             original="GoogleNews-vectors-negative300.bin",
             remote=_from_gensim("word2vec-google-news-300", "a5e5354d40acb95f9ec66d5977d140ef"),
+            gigabytes=1.7,
         ),
         PublishedVectors(
             "fasttext-wiki-news-300",
             dimension=300,
             original="wiki-news-300d-1M.vec",
             remote=_from_fasttext("vectors-english", "wiki-news-300d-1M.vec.zip"),
+            gigabytes=0.7,
         ),
         PublishedVectors(
             "fasttext-wiki-en-300",
             dimension=300,
             original="wiki.en.bin",
             remote=_from_fasttext("vectors-wiki", "wiki.en.zip"),
+            gigabytes=10,
         ),
         PublishedVectors(
             "paragram-300-sl999",
@@ -128,3 +142,14 @@ PUBLISHED = {
         ),
     )
 }
+
+
+def announce_downloads(names: Iterable[str]) -> None:
+    """Say how much these sets need in all, before the first of them is downloaded."""
+    wanted = [one for name in dict.fromkeys(names) if (one := PUBLISHED.get(name))]
+    if not cache.is_offline() and (missing := [one for one in wanted if one.needs_download]):
+        note(
+            f"Downloading about {sum(one.gigabytes for one in missing):.1f} GB of word vectors "
+            f"({', '.join(one.name for one in missing)}) to {cache.cache_dir() / _FOLDER}. "
+            "For a small stand-in instead, press Ctrl-C and use --vectors minilm."
+        )
