@@ -17,7 +17,6 @@ from hatezoo.evaluation.metrics import classification_metrics
 from hatezoo.files import check_writable
 from hatezoo.scoring.runtimes import KerasNetwork
 from hatezoo.scoring.scorer import Scorer
-from hatezoo.serving.perspective.scale import fit_perspective_scale
 from hatezoo.storage.saved import as_onnx, save_scorer
 from hatezoo.training.fitting import library_versions
 from preset.calibration import calibrate
@@ -26,6 +25,7 @@ from preset.compression import compress
 from preset.distillation import Distillation
 from preset.examples import Example
 from preset.labels import ATTRIBUTES, CLASSES
+from preset.perspective_scale import fit_perspective_scale
 from preset.plan import Plan
 from preset.student import train_student
 

@@ -1,6 +1,8 @@
 """`hatezoo serve`: score posts over HTTP."""
 
+import hashlib
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,7 +11,7 @@ from hatezoo.cli import options
 from hatezoo.cli.inputs import open_model
 from hatezoo.errors import HatezooError
 
-_EXTRA = ("fastapi", "httptools", "uvicorn")
+_EXTRA = ("fastapi", "httptools", "prometheus_client", "pyjson5", "uvicorn")
 
 
 def serve(
@@ -54,6 +56,16 @@ def serve(
         scorer = open_model(model)
         if threshold is not None:
             scorer.set_threshold(threshold)
-        server.run(
-            scorer, listener, key, drop_unsupported=drop_unsupported_attributes, workers=workers
-        )
+        source, drop = _source(model), drop_unsupported_attributes
+        server.run(scorer, listener, key, workers, drop_unsupported=drop, source=source)
+
+
+def _source(model: str | None) -> dict[str, str]:
+    """The name and hash of a model's file. Its folder is left out, as anyone may ask for them."""
+    from hatezoo.registry import PRESETS
+
+    path = Path(model).expanduser() if model else PRESETS["default"]
+    if model in PRESETS and not path.is_file():
+        path = PRESETS[model]
+    with path.open("rb") as file:
+        return {"name": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}

@@ -1,21 +1,23 @@
 """The service as an ASGI application."""
 
-from collections.abc import AsyncIterator
+import base64
+import hashlib
+import re
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from importlib import resources
 from typing import Any, NoReturn
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.serving import predictions
-from hatezoo.serving.direct import DirectRoutes
 from hatezoo.serving.guard import Guard
-from hatezoo.serving.page import page_reply
-from hatezoo.serving.perspective import checks, multipart
+from hatezoo.serving.perspective import multipart
 from hatezoo.serving.perspective import routes as perspective
-from hatezoo.serving.perspective.discovery import VERSION
 from hatezoo.serving.replies import ErrorReply, RequestError, json_reply
 from hatezoo.serving.scheduler import Scheduler
 from hatezoo.serving.stats import Stats
@@ -26,7 +28,6 @@ _KEY_SCHEMES = {
     "header": {"type": "apiKey", "in": "header", "name": "X-Goog-Api-Key"},
     "query": {"type": "apiKey", "in": "query", "name": "key"},
 }
-_LONGEST_NAME = 200
 
 
 def create_app(
@@ -34,6 +35,7 @@ def create_app(
     key: str | None = None,
     *,
     drop_unsupported: bool = False,
+    source: Mapping[str, str] | None = None,
     stats: Stats | None = None,
 ) -> FastAPI:
     """The routes and the page for `scorer`.
@@ -43,18 +45,16 @@ def create_app(
         key: If given, only those who send it get scores.
         drop_unsupported: Leave out Perspective's attributes that the model cannot score, where the
             request would otherwise be refused.
-        stats: Counts that are shared with other workers. Whoever made them logs their totals.
+        source: The `name` and `sha256` of the model's file, for `/health`.
+        stats: Where to count, if the caller wants the totals.
     """
-    has_own_stats = stats is None
     scheduler, stats = Scheduler(scorer), stats or Stats()
-    page = page_reply(has_attributes=bool(scorer.attributes))
+    page = _page(has_attributes=bool(scorer.attributes))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
         yield {"stats": stats}
         scheduler.close()
-        if has_own_stats:
-            stats.log_totals()
 
     app = FastAPI(
         title="hatezoo",
@@ -68,10 +68,9 @@ def create_app(
         # Traces and logs of requests could carry posts and keys.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    own = predictions.routes(scheduler)
+    own = predictions.routes(scheduler, stats)
     compatible = perspective.routes(scheduler, stats, drop_unsupported=drop_unsupported)
-    direct = DirectRoutes([*own.routes, *compatible.routes])
-    app.add_middleware(Guard, key=key, stats=stats, direct=direct)
+    app.add_middleware(Guard, key=key, stats=stats, routes=[*own.routes, *compatible.routes])
     for router in (own, compatible, multipart.router):
         app.include_router(router)
 
@@ -82,16 +81,20 @@ def create_app(
     @app.api_route("/health", methods=["HEAD"], include_in_schema=False)
     @app.get("/health")
     async def health() -> Response:
-        """Succeed once the model is ready to score."""
-        return json_reply({"status": "ok"})
+        """Succeed once the model is ready to score, and say which it is."""
+        model = {**(source or {}), "threshold": _threshold(scorer)}
+        return json_reply({"status": "ok", "model": model})
+
+    @app.get("/metrics", response_class=Response)
+    async def metrics() -> Response:
+        """Give the counts and latencies of all workers, in Prometheus's text format."""
+        return Response(stats.to_prometheus(), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/stats")
     async def counts() -> Response:
         """Count what has gone unscored since the service started, by cause."""
         return json_reply(stats.to_dict())
 
-    # These raise a RequestError, which the guard counts and sends.
-    app.exception_handler(RequestValidationError)(_validation_error)
     app.exception_handler(HTTPException)(_http_error)
     if key is not None:
         _describe_key(app.openapi())
@@ -106,28 +109,29 @@ def _describe_key(schema: dict[str, Any]) -> None:
             path["post"]["security"] = [{name: []} for name in _KEY_SCHEMES]
 
 
-async def _validation_error(request: Request, error: RequestValidationError) -> NoReturn:
-    # A misspelt field is both unknown and missing, and the first says more.
-    first = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
-    place = ".".join(map(str, first["loc"][1:]))[:_LONGEST_NAME]
-    if first["type"] == "json_invalid":
-        problem = f"The body stops being JSON at character {place}."
-    elif first["type"] == "extra_forbidden":
-        problem = f"Unknown field {place!r}. See /openapi.json."
-    else:
-        problem = f"{place}: {first['msg']}." if place else "The body must be a JSON object."
-    raise _body_error(request, problem)
-
-
-async def _http_error(request: Request, error: HTTPException) -> NoReturn:
-    if error.status_code == 400:
-        raise _body_error(request, "The body cannot be read as JSON in UTF-8.")
+async def _http_error(_: Request, error: HTTPException) -> NoReturn:
+    """Leave it to the guard, which counts every error and sends it."""
     raise RequestError(
         error.status_code, f"{error.detail}. See /openapi.json.", headers=error.headers
     )
 
 
-def _body_error(request: Request, problem: str) -> RequestError:
-    if f"/{VERSION}/" in request.scope["path"]:
-        return checks.invalid(f"Invalid JSON payload received. {problem}")
-    return RequestError(400, problem)
+def _threshold(scorer: Scorer) -> float | dict[str, float] | None:
+    if scorer.multi_label and scorer.threshold is None:
+        return dict(zip(map(str, scorer.classes), scorer.label_thresholds, strict=True))
+    return scorer.threshold
+
+
+def _page(*, has_attributes: bool) -> HTMLResponse:
+    """The page, under a policy that lets it run its own script and style, and load nothing."""
+    page = resources.files("hatezoo.serving").joinpath("page.html").read_text(encoding="utf-8")
+    if has_attributes:
+        page = page.replace("<body>", "<body data-attributes>")
+    policy = ["default-src 'none'", "connect-src 'self'", "img-src data:"]
+    policy += [
+        f"{directive} 'none'" for directive in ("base-uri", "form-action", "frame-ancestors")
+    ]
+    for tag, source in re.findall(r"<(script|style)>(.*?)</\1>", page, re.DOTALL):
+        digest = base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+        policy.append(f"{tag}-src 'sha256-{digest}'")
+    return HTMLResponse(page, headers={"Content-Security-Policy": "; ".join(policy)})

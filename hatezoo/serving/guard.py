@@ -1,85 +1,100 @@
-"""Middleware that checks the API key and the limits, and sends every error reply."""
+"""Middleware that checks the API key and the limits, reads the body, and counts every reply."""
 
 import asyncio
 import hashlib
 import hmac
+import json
+import time
 import traceback
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any, get_type_hints
 
+import pyjson5
+from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hatezoo.console import note
 from hatezoo.serving import limits
-from hatezoo.serving.direct import DirectRoutes
-from hatezoo.serving.perspective.discovery import BATCH_PATH
+from hatezoo.serving.perspective.messages import BATCH_PATH, CommentRequest, invalid
 from hatezoo.serving.replies import RequestError
 from hatezoo.serving.stats import Stats
 
 # Most requests are answered sooner than this, and so need no task that watches their client.
 _UNWATCHED_SECONDS = 0.1
 _WRONG_KEY = {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "API_KEY_INVALID"}
-
-
-class ConcurrencyLimit:
-    """A count of the requests in progress, which refuses any beyond `count`. For one event loop."""
-
-    def __init__(self, count: int, what: str) -> None:
-        self._free = count
-        self._full = f"The service is busy with {count:,} {what}. Try again in a moment."
-
-    @contextmanager
-    def take(self) -> Iterator[None]:
-        """Count a request for the length of the block."""
-        if not self._free:
-            raise RequestError(429, self._full)
-        self._free -= 1
-        try:
-            yield
-        finally:
-            self._free += 1
+_BATCH = f"/{BATCH_PATH}"
+_CLIENT_LEFT = 499  # nginx's status for it. It is only counted, never sent.
+_LONGEST_NAME = 200
 
 
 class Guard:
-    """ASGI middleware. The GET routes run no model, and are open to all."""
+    """ASGI middleware. The GET routes run no model, and are open to all.
 
-    def __init__(self, app: ASGIApp, key: str | None, stats: Stats, direct: DirectRoutes) -> None:
+    Of `routes`, it calls the POST ones itself, with the JSON body as their pydantic model. FastAPI
+    only describes those, as its routing takes longer than scoring a post.
+    """
+
+    def __init__(self, app: ASGIApp, key: str | None, stats: Stats, routes: Iterable[Any]) -> None:
         self._app = app
-        self._direct = direct
         self._key = None if key is None else _digest(key)
         self._stats = stats
-        self._requests = ConcurrencyLimit(limits.REQUESTS, "requests")
-        self._multipart = ConcurrencyLimit(limits.MULTIPART_REQUESTS, "batch requests")
+        self._routes = {
+            route.path: (route.endpoint, get_type_hints(route.endpoint)["request"])
+            for route in routes
+            if route.methods == {"POST"}
+        }
+        self._requests = limits.ConcurrencyLimit(limits.REQUESTS, "requests")
+        self._batches = limits.ConcurrencyLimit(limits.MULTIPART_REQUESTS, "batch requests")
+        self._uploads = limits.UploadLimit(limits.MULTIPART_REQUESTS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
+        started, status, path = time.perf_counter(), 200, scope["path"]
+        answer = self._post_batch if path == _BATCH else self._post
         try:
-            await (self._post if scope["method"] == "POST" else self._app)(scope, receive, send)
+            await (answer if scope["method"] == "POST" else self._app)(scope, receive, send)
         except ClientDisconnect:
+            status = _CLIENT_LEFT
             self._stats.count_abandoned()
         except Exception as error:
             problem = error if isinstance(error, RequestError) else _internal_error(error)
+            status = problem.code
             self._stats.count_refused(problem.cause)
             await problem.reply()(scope, receive, send)
+        if scope["method"] == "POST" and (path in self._routes or path == _BATCH):
+            self._stats.count_request(path, status, time.perf_counter() - started)
 
     async def _post(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        if scope["path"] == f"/{BATCH_PATH}":
-            # Google's clients put the key in each part, and each part comes through here again.
-            limit, most_bytes = self._multipart, limits.MULTIPART_BYTES
-        else:
-            self._check_key(request)
-            limit, most_bytes, scope = self._requests, limits.BODY_BYTES, _as_json(scope)
-        with limit.take():
-            body = await _read_body(request, most_bytes)
+        self._check_key(request)
+        if scope["path"] not in self._routes:
+            await self._app(scope, receive, send)
+            return
+        endpoint, body_type = self._routes[scope["path"]]
+        with self._requests.take():
+            parsed = _parse(await _read_body(request, limits.BODY_BYTES), body_type)
             with _cancelled_on_disconnect(receive):
-                responder = await self._direct.answer(scope["path"], body) or self._app
-                await responder(scope, replay_body(body, receive), send)
+                await (await endpoint(parsed))(scope, receive, send)
+
+    async def _post_batch(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Google's clients put the key in each part, and each part comes through here again."""
+        request, has_key, body = Request(scope, receive), False, None
+        with suppress(RequestError):
+            self._check_key(request)
+            has_key = self._key is not None
+        if not has_key:
+            body = await _read_body(request, limits.MULTIPART_BYTES, self._uploads)
+        with self._batches.take():
+            if body is None:
+                body = await _read_body(request, limits.MULTIPART_BYTES)
+            with _cancelled_on_disconnect(receive):
+                await self._app(scope, replay_body(body, receive), send)
 
     def _check_key(self, request: Request) -> None:
         if self._key is None:
@@ -106,17 +121,19 @@ def _digest(key: str) -> bytes:
     return hashlib.sha256(key.encode("utf-8", "replace")).digest()
 
 
-async def _read_body(request: Request, most_bytes: int) -> bytes:
+async def _read_body(
+    request: Request, most_bytes: int, uploads: limits.UploadLimit | None = None
+) -> bytes:
     _check_size(int(request.headers.get("content-length", 0)), most_bytes)
     body = bytearray()
     try:
-        async with asyncio.timeout(limits.BODY_SECONDS):
-            async for chunk in request.stream():
-                body += chunk
-                _check_size(len(body), most_bytes)
+        async with asyncio.timeout(limits.BODY_SECONDS) as deadline:
+            with uploads.take(deadline) if uploads else nullcontext():
+                async for chunk in request.stream():
+                    body += chunk
+                    _check_size(len(body), most_bytes)
     except TimeoutError:
-        message = f"The body took over {limits.BODY_SECONDS} seconds to arrive. Send it again."
-        raise RequestError(408, message) from None
+        raise RequestError(408, "The body took too long to arrive. Send it again.") from None
     # Google's Java client compresses every body.
     is_gzip = request.headers.get("content-encoding", "").lower() == "gzip"
     return _gunzip(bytes(body), most_bytes) if is_gzip else bytes(body)
@@ -135,6 +152,41 @@ def _gunzip(body: bytes, most_bytes: int) -> bytes:
 def _check_size(size: int, most_bytes: int) -> None:
     if size > most_bytes:
         raise RequestError(413, f"The body is over {most_bytes:,} bytes. Send fewer posts.")
+
+
+def _parse(body: bytes, body_type: type[BaseModel]) -> BaseModel:
+    """The body as JSON, whatever its Content-Type: `curl -d` sends it under another."""
+    try:
+        return body_type.model_validate(_json_object(body))
+    except ValidationError as error:
+        # A misspelt field is both unknown and missing, and the first says more.
+        first = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
+        place = ".".join(map(str, first["loc"]))[:_LONGEST_NAME]
+        if first["type"] == "extra_forbidden":
+            problem = f"Unknown field {place!r}. See /openapi.json."
+        else:
+            problem = f"{place}: {first['msg']}."
+    except json.JSONDecodeError as error:
+        problem = f"The body stops being JSON at character {error.pos}."
+    except (ValueError, RecursionError):
+        problem = "The body must be a JSON object, in UTF-8."
+    if issubclass(body_type, CommentRequest):
+        raise invalid(f"Invalid JSON payload received. {problem}")
+    raise RequestError(400, problem)
+
+
+def _json_object(body: bytes) -> dict[str, Any]:
+    try:
+        fields = json.loads(body)
+    except json.JSONDecodeError as error:
+        # Google also takes bare names, single quotes and trailing commas.
+        try:
+            fields = pyjson5.decode(error.doc)
+        except pyjson5.Json5Exception:
+            raise error from None
+    if not isinstance(fields, dict):
+        raise ValueError("not an object")
+    return fields
 
 
 @contextmanager
@@ -164,12 +216,6 @@ def _cancelled_on_disconnect(receive: Receive) -> Iterator[None]:
         timer.cancel()
         for watcher in watchers:
             watcher.cancel()
-
-
-def _as_json(scope: Scope) -> Scope:
-    """`curl -d` and `requests.post(data=...)` send JSON under another type, or under none."""
-    others = [header for header in scope["headers"] if header[0] != b"content-type"]
-    return {**scope, "headers": [*others, (b"content-type", b"application/json")]}
 
 
 def replay_body(body: bytes, receive: Receive) -> Receive:

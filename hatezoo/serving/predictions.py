@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from hatezoo.scoring.explanation import Explanation
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.serving import limits
-from hatezoo.serving.guard import ConcurrencyLimit
 from hatezoo.serving.replies import RequestError, json_reply, short
 from hatezoo.serving.scheduler import Scheduler
+from hatezoo.serving.stats import Stats
 
 Label = str | bool | int | float
 
@@ -72,14 +72,17 @@ class Predictions(BaseModel):
     results: list[Prediction]
 
 
-def routes(scheduler: Scheduler) -> APIRouter:
+def routes(scheduler: Scheduler, stats: Stats) -> APIRouter:
     """The routes under `/v1`."""
     router, scorer = APIRouter(prefix="/v1"), scheduler.scorer
-    explanations = ConcurrencyLimit(limits.EXPLANATION_REQUESTS, "requests for explanations")
+    explanations = limits.ConcurrencyLimit(limits.EXPLANATION_REQUESTS, "requests for explanations")
 
     async def scored(texts: list[str], options: _Options) -> list[dict[str, Any]]:
         scores = await scheduler.score(texts)
         predictions = scorer.predictions(scores.probabilities)
+        harmless = [] if scorer.multi_label else scorer.benign_label
+        flagged = len(texts) - predictions.count(harmless) if scorer.can_flag else 0
+        stats.count_posts(len(texts), flagged)
         results = [
             {"prediction": prediction, "scores": _by_name(scorer.classes, row)}
             for prediction, row in zip(predictions, scores.probabilities.tolist(), strict=True)
@@ -105,24 +108,24 @@ def routes(scheduler: Scheduler) -> APIRouter:
         return results
 
     @router.post("/predict", response_model=Prediction)
-    async def predict(post: Post) -> Response:
+    async def predict(request: Post) -> Response:
         """Score one post."""
-        _check_post(post.text, "text")
-        [result] = await answered([post.text], post)
+        _check_post(request.text, "text")
+        [result] = await answered([request.text], request)
         return json_reply(result)
 
     @router.post("/predict/batch", response_model=Predictions)
-    async def predict_batch(batch: Batch) -> Response:
+    async def predict_batch(request: Batch) -> Response:
         """Score several posts."""
-        if batch.explain and len(batch.texts) > limits.EXPLAINED_POSTS:
+        if request.explain and len(request.texts) > limits.EXPLAINED_POSTS:
             raise RequestError(
                 400,
-                f"There are {len(batch.texts):,} posts to explain, and the limit is "
+                f"There are {len(request.texts):,} posts to explain, and the limit is "
                 f"{limits.EXPLAINED_POSTS}. Split the batch.",
             )
-        for position, text in enumerate(batch.texts):
+        for position, text in enumerate(request.texts):
             _check_post(text, f"texts.{position}")
-        return json_reply({"results": await answered(batch.texts, batch)})
+        return json_reply({"results": await answered(request.texts, request)})
 
     return router
 

@@ -1,32 +1,33 @@
 """Listening on a port, and running the service there until it is told to stop."""
 
-import copy
 import gc
 import ipaddress
+import multiprocessing
 import os
 import signal
 import socket
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from types import FrameType
+from typing import Any
 
 import uvicorn
+from fastapi import FastAPI
+from uvicorn.supervisors.multiprocess import SIGNALS, Multiprocess
 
 from hatezoo.console import note
-from hatezoo.errors import HatezooError, HatezooWarning
+from hatezoo.errors import HatezooError, warn
 from hatezoo.preprocessing.language import detect_language
 from hatezoo.scoring.explaining import explain
 from hatezoo.scoring.runtimes import OnnxNetwork
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.serving.app import create_app
-from hatezoo.serving.connection import LimitedConnection
+from hatezoo.serving.limits import LimitedConnection
 from hatezoo.serving.perspective.attributes import Attributes
-from hatezoo.serving.stats import SharedStats, Stats
-from hatezoo.serving.workers import running_workers
+from hatezoo.serving.stats import Stats, shared_counts
 
 KEY_VARIABLE = "HATEZOO_API_KEY"
 
@@ -39,6 +40,8 @@ _WARM_UP = "Good morning, everyone :) #MondayMotivation"
 _FOREIGN_WARM_UP = "muchas gracias por el vídeo"
 # Discourse reuses a connection for a minute, and does not retry if it has been closed.
 _KEEP_ALIVE_SECONDS = 75
+# A worker that takes longer to start, or to answer the supervisor, is taken for dead.
+_WORKER_SECONDS = 120
 
 
 def key_from_environment() -> str | None:
@@ -99,35 +102,17 @@ class _Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
 
-def create_server(
-    scorer: Scorer, key: str | None, *, drop_unsupported: bool = False, stats: Stats | None = None
-) -> uvicorn.Server:
+def create_server(app: FastAPI) -> uvicorn.Server:
     """A server that logs no requests, and answers those in flight before it stops."""
-    config = uvicorn.Config(
-        create_app(scorer, key, drop_unsupported=drop_unsupported, stats=stats),
-        # The access log would show ?key=.
-        access_log=False,
-        log_level="warning",
-        server_header=False,
-        http=LimitedConnection,
-        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-        ws="none",
-    )
-    return _Server(config)
+    return _Server(_config(app))
 
 
 def run(
-    scorer: Scorer,
-    listener: socket.socket,
-    key: str | None,
-    *,
-    drop_unsupported: bool = False,
-    workers: int = 1,
+    scorer: Scorer, listener: socket.socket, key: str | None, workers: int = 1, **options: Any
 ) -> None:
-    """Serve in `workers` processes, this one among them, until SIGINT, SIGTERM or SIGHUP."""
+    """Serve in `workers` processes until SIGINT, SIGTERM or SIGHUP. `create_app` gets `options`."""
     if key is None and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
-        message = f"Anyone who can reach this port can use it. Set {KEY_VARIABLE} to ask for a key."
-        warnings.warn(message, HatezooWarning, stacklevel=1)
+        warn(f"Anyone who can reach this port can use it. Set {KEY_VARIABLE} to ask for a key.")
 
     def announce() -> None:
         classes = ", ".join(map(str, scorer.classes))
@@ -135,39 +120,91 @@ def run(
         note(f"Classes: {classes}. Perspective attributes: {attributes}.")
         note(f"Serving on {address_of(listener)} (Ctrl-C stops it)")
 
-    stats = SharedStats() if workers > 1 else Stats()
-    serve = partial(_serve, scorer, listener, key, drop_unsupported, stats, workers)
-    try:
-        with running_workers(serve, workers - 1):
-            serve(announce)
-    finally:
-        stats.log_totals()
+    with ExitStack() as stack:
+        if workers > 1:
+            stack.enter_context(shared_counts())
+        stats = Stats()
+        stack.callback(stats.log_totals)
+        if workers > 1:
+            factory = partial(_worker_app, scorer, key, **options)
+            _supervise(_config(factory, factory=True, workers=workers), listener, announce)
+        else:
+            server = create_server(_warm_app(scorer, key, stats=stats, **options))
+            announce()
+            server.run([listener])
 
 
-def _serve(
-    scorer: Scorer,
-    listener: socket.socket,
-    key: str | None,
-    drop_unsupported: bool,
-    stats: Stats,
-    workers: int,
-    on_ready: Callable[[], None],
-) -> None:
-    """One worker's part."""
-    if workers > 1 and isinstance(scorer.network, OnnxNetwork):
-        scorer.network = copy.copy(scorer.network)  # A copy starts a session of its own.
-        scorer.network.threads = 1  # The other cores have workers of their own.
+def _config(app: Callable[..., Any], **options: Any) -> uvicorn.Config:
+    """Told of several workers, uvicorn also takes the selector loop, which they need on Windows."""
+    return uvicorn.Config(
+        app,
+        # The access log would show ?key=.
+        access_log=False,
+        log_level="warning",
+        server_header=False,
+        http=LimitedConnection,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_worker_healthcheck=_WORKER_SECONDS,
+        ws="none",
+        **options,
+    )
+
+
+def _warm_app(scorer: Scorer, key: str | None, **options: Any) -> FastAPI:
+    """The application, with this process made ready to answer at full speed."""
     explain(scorer, _WARM_UP)
     detect_language(_FOREIGN_WARM_UP)
-    server = create_server(scorer, key, drop_unsupported=drop_unsupported, stats=stats)
-    on_ready()
-
+    app = create_app(scorer, key, **options)
     # A full collection would walk the model's tables, and pause every request while it did.
     gc.freeze()
-    usual = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_SECONDS)
+    return app
+
+
+def _worker_app(scorer: Scorer, key: str | None, **options: Any) -> FastAPI:
+    """Runs in a new worker, which leaves Ctrl-C to its supervisor and never outlives it."""
+
+    def stop_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            signal.raise_signal(signal.SIGTERM)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    if isinstance(scorer.network, OnnxNetwork):
+        scorer.network.threads = 1  # The other cores have workers of their own.
+    return _warm_app(scorer, key, **options)
+
+
+def _supervise(
+    config: uvicorn.Config, listener: socket.socket, on_ready: Callable[[], None]
+) -> None:
+    """Keep uvicorn's workers running, until a signal raises an exception here."""
+    # With its own handlers, it would restart the workers at SIGHUP and always exit with 0.
+    handlers = {number: signal.getsignal(number) for number in SIGNALS}
+    supervisor = Multiprocess(config, [listener])
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    workers = supervisor.processes
     try:
-        server.run([listener])
+        supervisor.init_processes()
+        if all(worker.wait_until_ready(_WORKER_SECONDS) for worker in workers):
+            on_ready()
+            while not supervisor.should_exit.wait(1):
+                before = {worker.pid for worker in workers}
+                supervisor.keep_subprocess_alive()
+                for lost in before - {worker.pid for worker in workers}:
+                    note(f"warning: A worker (process {lost}) has stopped, and is being replaced.")
+        raise HatezooError(
+            "A worker could not start, perhaps for lack of memory. Use fewer --workers."
+        )
     finally:
-        sys.setswitchinterval(usual)
-        gc.unfreeze()
+        listener.close()
+        try:
+            supervisor.terminate_all()
+            supervisor.join_all()
+        finally:  # After a second Ctrl-C, some are still answering.
+            for worker in workers:
+                worker.kill()

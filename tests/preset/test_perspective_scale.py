@@ -6,13 +6,10 @@ import numpy as np
 import pytest
 
 from benchmarks import perspective
-from hatezoo.serving.perspective import scale as perspective_scale
-from hatezoo.serving.perspective.scale import (
-    fit_perspective_scale,
-    match_quantiles,
-    on_perspective_scale,
-)
+from hatezoo.serving.perspective.attributes import Attributes
 from hatezoo.storage.saved import load_scorer, save_scorer
+from preset import perspective_scale
+from preset.perspective_scale import fit_perspective_scale, match_quantiles
 
 MODEL = Path(__file__).parents[1] / "fixtures" / "version-2-attributes.hatezoo"
 
@@ -41,11 +38,11 @@ def test_only_even_rows_are_fitted_on_and_the_mapping_is_saved(tmp_path, monkeyp
     monkeypatch.setattr(perspective_scale, "load_corpus", lambda _: sample)
 
     scorer = load_scorer(MODEL)
-    raw = scorer.score(even).attributes["insult"]
-    assert on_perspective_scale(scorer, "insult", raw).tolist() == raw.tolist()
+    raw = scorer.score(even)
+    assert Attributes(scorer).values("INSULT", raw).tolist() == raw.attributes["insult"].tolist()
     fit_perspective_scale(scorer)
     save_scorer(scorer, tmp_path / "mapped.hatezoo")
-    mapped = on_perspective_scale(load_scorer(tmp_path / "mapped.hatezoo"), "insult", raw)
+    mapped = Attributes(load_scorer(tmp_path / "mapped.hatezoo")).values("INSULT", raw)
     assert (mapped >= 0.02).sum() == 6
 
 

@@ -11,6 +11,7 @@ import requests
 
 from hatezoo.recipe import Config, Featurizer
 from hatezoo.scoring.scorer import Scorer
+from hatezoo.serving.app import create_app
 from hatezoo.serving.server import address_of, create_server, listen
 
 
@@ -95,7 +96,7 @@ def _wait_until(condition):
 @contextmanager
 def _running(scorer, key=None, drop_unsupported=False):
     with listen("127.0.0.1", 0) as listener:
-        server = create_server(scorer, key, drop_unsupported=drop_unsupported)
+        server = create_server(create_app(scorer, key, drop_unsupported=drop_unsupported))
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         service = Service(server, listener)
         thread.start()

@@ -1,3 +1,5 @@
+import asyncio
+import hashlib
 import json
 import os
 import re
@@ -42,6 +44,7 @@ def test_a_saved_model_is_served_on_loopback_without_tensorflow_or_an_access_log
                 refused = session.post(f"{url}/v1/predict/batch?key=wrong", json=batch)
                 reply = session.post(f"{url}/v1/predict/batch?key=sesame", json=batch).json()
                 assert session.post(f"{url}/v1alpha1/comments:analyze?key=sesame", json=asked).ok
+                model = session.get(f"{url}/health").json()["model"]
         finally:
             process.terminate()
         assert process.stdout.read().splitlines() == [
@@ -52,6 +55,8 @@ def test_a_saved_model_is_served_on_loopback_without_tensorflow_or_an_access_log
             "In all, 1 dropped (unsupported attribute SPAM: 1).",
         ]
     assert process.returncode == 128 + signal.SIGTERM
+    assert model["name"] == "version-1.hatezoo"
+    assert model["sha256"] == hashlib.sha256(MODEL.read_bytes()).hexdigest()
     assert "Perspective attributes: IDENTITY_ATTACK." in greeting and refused.status_code == 400
     assert [one["prediction"] for one in reply["results"]] == recorded["predictions"]
     for result, expected in zip(reply["results"], recorded["probabilities"], strict=True):
@@ -59,7 +64,7 @@ def test_a_saved_model_is_served_on_loopback_without_tensorflow_or_an_access_log
 
 
 @contextmanager
-def stopping(stop, wait_until):
+def stopping(stop, wait_until, workers):
     """The command, told to stop while it waits for the body of a request, and that connection."""
     # A shell's background jobs, and nohup's, start with these signals ignored.
     code = (
@@ -67,7 +72,9 @@ def stopping(stop, wait_until):
         "from hatezoo.cli import main; main()"
     )
     command = [sys.executable, "-c", code, "serve", "--model", MODEL, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*command, "--workers", workers], stderr=subprocess.PIPE, text=True
+    ) as process:
         try:
             greeting = process.stderr.readline() + process.stderr.readline()
             address = "127.0.0.1", int(re.search(r"127\.0\.0\.1:(\d+)", greeting)[1])
@@ -89,50 +96,73 @@ def stopping(stop, wait_until):
             process.kill()
 
 
-def test_a_closed_terminal_lets_requests_finish(wait_until):
-    with stopping(signal.SIGHUP, wait_until) as (process, connection):
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_a_closed_terminal_lets_requests_finish(wait_until, workers):
+    with stopping(signal.SIGHUP, wait_until, workers) as (process, connection):
         connection.sendall(b'{"text": "a"}')
         assert connection.recv(4096).startswith(b"HTTP/1.1 200")
         assert (process.stderr.read(), process.wait()) == ("", 129)
 
 
-def test_a_second_ctrl_c_stops_at_once_without_a_traceback(wait_until):
-    with stopping(signal.SIGINT, wait_until) as (process, _):
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_a_second_ctrl_c_stops_at_once_without_a_traceback(wait_until, workers):
+    with stopping(signal.SIGINT, wait_until, workers) as (process, _):
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == ("", 130)
 
 
-def test_workers_share_the_port_and_the_counts_and_stop_together():
+def test_workers_share_the_counts_are_replaced_and_never_outlive_the_command(tmp_path):
     command = [sys.executable, "-m", "hatezoo", "serve", "--model", MODEL, "--port", "0"]
     with subprocess.Popen(
-        [*command, "--workers", "2"], stderr=subprocess.PIPE, text=True
+        [*command, "--workers", "2"],
+        stderr=subprocess.PIPE,
+        text=True,
+        env={**os.environ, "TMPDIR": str(tmp_path)},
     ) as process:
+        supervisor = psutil.Process(process.pid)
+
+        def workers():
+            return [one for one in supervisor.children() if "spawn_main" in str(one.cmdline())]
+
+        def ask_while(paused):
+            """So that the other worker answers."""
+            paused.suspend()
+            with requests.Session() as session:
+                session.trust_env, call = False, partial(session.request, timeout=120)
+                reply = call("POST", f"{url}/v1/predict", json={"text": "a"}).json()
+                assert call("POST", f"{url}/v1/predict", json={}).status_code == 400
+                metrics = call("GET", f"{url}/metrics").text
+            paused.resume()
+            return reply, metrics
+
         try:
-            greeting = process.stderr.readline() + process.stderr.readline()
-            url = re.search(r"Serving on (\S+)", greeting)[1]
-            main_process = psutil.Process(process.pid)
-            [worker] = [
-                one for one in main_process.children() if "spawn_main" in str(one.cmdline())
-            ]
-            replies = []
-            for paused in (worker, main_process):  # So that the other one answers.
-                paused.suspend()
-                with requests.Session() as session:
-                    session.trust_env, post = False, partial(session.post, timeout=60)
-                    replies.append(post(f"{url}/v1/predict", json={"text": "a"}).json())
-                    assert post(f"{url}/v1/predict", json={}).status_code == 400
-                    counts = session.get(f"{url}/stats", timeout=60).json()
-                paused.resume()
-            assert replies[0] == replies[1] and "scores" in replies[0]
-            assert counts["refused"] == {"malformed request": 2}
+            url = re.search(
+                r"Serving on (\S+)", process.stderr.readline() + process.stderr.readline()
+            )[1]
+            kept, lost = workers()
+            first, _ = ask_while(kept)
+            lost.kill()
+            warnings = process.stderr.readline() + process.stderr.readline()
+            assert f"(process {lost.pid}) has stopped, and is being replaced" in warnings
+            second, metrics = ask_while(kept)
+            assert first == second and "scores" in first
+            assert 'hatezoo_requests_total{route="/v1/predict",status="200"} 2.0' in metrics
+            assert 'hatezoo_refused_total{cause="malformed request"} 2.0' in metrics
+            last = workers()
         finally:
-            for one in (psutil.Process(process.pid), *psutil.Process(process.pid).children()):
+            for one in supervisor.children():
                 one.resume()
-            process.terminate()
-        assert process.stderr.read().splitlines()[1:] == [
-            "In all, 2 refused (malformed request: 2)."
-        ]
-    assert process.returncode == 128 + signal.SIGTERM and not worker.is_running()
+            process.kill()
+        # The pipe ends once the workers, which hold it too, have gone.
+        assert "Traceback" not in process.stderr.read() and len(last) == 2
+
+
+def test_several_workers_get_the_selector_loop_on_windows(monkeypatch):
+    config = server._config(print, factory=True, workers=2, loop="asyncio")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        loop = config.get_loop_factory()
+    assert loop is asyncio.SelectorEventLoop
 
 
 def mistake(capsys, *arguments):

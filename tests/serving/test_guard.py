@@ -188,3 +188,23 @@ def test_a_failure_gives_no_number_and_logs_no_post(start, capfd, word, kind):
     assert (reply.status_code, reply.json()["error"]["status"]) == (500, "INTERNAL")
     said = "".join(capfd.readouterr()) + reply.text
     assert kind in said and "private" not in said and "sesame" not in said
+
+
+def test_metrics_count_requests_latency_flags_and_refusals(start):
+    service = start()
+    service.post("/v1/predict/batch", {"texts": ["hello", "vermin vermin", "fool " * 9]})
+    asked = {"comment": {"text": "vermin vermin"}, "requestedAttributes": {"TOXICITY": {}}}
+    service.post("/v1alpha1/comments:analyze", asked)
+    service.post(PREDICT, POST)
+    service.post(PREDICT, {})
+    service.post("/private", POST)
+    reply = service.call("GET", "/metrics")
+    assert reply.headers["Content-Type"].startswith("text/plain") and "private" not in reply.text
+    assert set(reply.text.splitlines()) >= {
+        'hatezoo_requests_total{route="/v1/predict",status="200"} 1.0',
+        'hatezoo_requests_total{route="/v1/predict",status="400"} 1.0',
+        'hatezoo_request_duration_seconds_bucket{le="+Inf",route="/v1/predict"} 2.0',
+        "hatezoo_posts_total 5.0",
+        "hatezoo_flagged_total 3.0",
+        'hatezoo_refused_total{cause="unknown route"} 1.0',
+    }

@@ -2,7 +2,7 @@ import pytest
 
 from hatezoo.serving import limits
 from hatezoo.serving.perspective.attributes import Attributes, class_columns
-from hatezoo.serving.perspective.comments import detect_languages, sentences
+from hatezoo.serving.perspective.routes import detect_languages, sentences
 
 ERROR = "type.googleapis.com/google.commentanalyzer.v1alpha1.Error"
 GERMAN = "Ich finde diesen Beitrag wirklich schlecht"
@@ -155,6 +155,8 @@ def test_english_is_scored_in_disguise_or_after_another_language(service, text, 
         ({"requestedAttributes": {"THREAT": {}}}, "INVALID_REQUEST", "attribute: THREAT"),
         ({"requestedAttributes": {"TOXICITY": {"scoreType": "RAW"}}}, "INVALID_REQUEST", "RAW"),
         ({"comment": {"text": "a", "type": "HTML"}}, "INVALID_REQUEST", "only 'PLAIN_TEXT'"),
+        ({"comment": {"text": "a", "type": 2}}, "INVALID_REQUEST", "only 'PLAIN_TEXT'"),
+        ({"comment": {"text": "a", "type": 3}}, "INVALID_REQUEST", "comment.type"),
         ({"context": {"entries": [{}], "articleAndParentComment": {}}}, "INVALID_REQUEST", "both"),
         ({"langauges": ["en"]}, "INVALID_REQUEST", "Unknown field 'langauges'"),
     ],

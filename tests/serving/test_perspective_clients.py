@@ -4,7 +4,7 @@ import email
 import gzip
 import json
 import random
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import httplib2
 import pytest
@@ -136,6 +136,36 @@ def test_a_damaged_batch_is_never_an_internal_error(start):
         body = whole[:at] + rng.choice([b"", b"\xff", b"\n", b"\0", b"%"]) + whole[at + 1 :]
         statuses.add(service.call("POST", "/batch", data=body, headers=MULTIPART).status_code)
     assert statuses == {200, 400} and "internal error" not in service.stats()["refused"]
+
+
+def test_stalled_uploads_without_a_key_keep_out_nobody_who_has_one(start):
+    service = start(key="sesame")
+    head = b"POST /batch HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n"
+    with ExitStack() as stack:
+        stalled = []
+        for _ in range(limits.MULTIPART_REQUESTS + 8):
+            stalled.append(stack.enter_context(service.connect(head)))
+            assert stalled[-1].recv(4096).startswith(b"HTTP/1.1 100")
+        for outer, inner in [("?key=sesame", ""), ("", "?key=sesame")]:
+            body = multipart(f"POST {ANALYZE}{inner}\n\n{json.dumps(about('fool'))}")
+            reply = service.call("POST", f"/batch{outer}", data=body, headers=MULTIPART)
+            assert "0.333333" in reply.text
+        # The oldest made way, so no more than the limit are ever held in memory.
+        assert stalled[0].recv(4096).startswith(b"HTTP/1.1 408")
+        assert service.stats()["refused"] == {"slow body": 9}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '{comment: {text: "you fool"},\n languages: ["en"],\n requestedAttributes: {TOXICITY:{}} }',
+        '{"comment": {"text": "you fool"}, "requestedAttributes": {"TOXICITY": {}},}',
+        "{'comment': {'text': 'you fool é'}, 'requestedAttributes': {'TOXICITY': {}}}",
+        '{comment: {text: "fool", type: 1}, requestedAttributes: {TOXICITY: {scoreType: 1}}}',
+    ],
+)
+def test_json_as_loose_as_google_takes_it(service, body):
+    assert toxicity(service.call("POST", ANALYZE, data=body.encode()).json()) == 0.333333
 
 
 def test_a_batch_stops_when_its_client_leaves(start, model, wait_until):

@@ -91,7 +91,9 @@ def test_a_bad_request_is_told_why(service, path, body, said):
     assert said in reply.json()["error"]["message"]
 
 
-@pytest.mark.parametrize("body", [b"", b"{", b'{"text": "\xff"}', b"[" * 5000])
+@pytest.mark.parametrize(
+    "body", [b"", b"{", b'{"text": "\xff"}', b"[" * 5000, b"{a:" * 5000, b"{a: 1} b"]
+)
 def test_a_body_that_is_not_json(service, body):
     reply = service.call("POST", "/v1/predict", data=body)
     assert (reply.status_code, reply.json()["error"]["status"]) == (400, "INVALID_ARGUMENT")
@@ -104,8 +106,8 @@ def test_json_needs_no_content_type(service):
 
 def test_the_routes_are_these_and_no_more(service):
     assert set(service.call("GET", "/openapi.json").json()["paths"]) == {
-        *("/v1/predict", BATCH, "/health", "/stats", "/$discovery/rest", "/batch"),
+        *("/v1/predict", BATCH, "/health", "/stats", "/metrics", "/$discovery/rest", "/batch"),
         *("/v1alpha1/comments:analyze", "/v1alpha1/comments:suggestscore"),
     }
-    assert service.call("GET", "/health").json() == {"status": "ok"}
+    assert service.call("GET", "/health").json() == {"status": "ok", "model": {"threshold": None}}
     assert service.call("GET", "/docs").json()["error"]["status"] == "NOT_FOUND"

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from hatezoo.scoring.scorer import Scorer, Scores
-from hatezoo.serving.perspective.scale import on_perspective_scale
+
+SCALE_KEY = "perspective_scale"
+"""In a model's provenance: for each attribute, pairs of its scores and Perspective's."""
 
 # What a model may call each attribute, in lower case and without spaces or underscores.
 _SYNONYMS = {
@@ -45,7 +47,9 @@ class Attributes:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._attributes = _matches(scorer.attributes)
-        if scorer.benign is None:
+        scales = scorer.provenance.get(SCALE_KEY, {})
+        self._scales = {name: tuple(np.transpose(knots).copy()) for name, knots in scales.items()}
+        if scorer.multi_label:
             self._columns = {name: [at] for name, at in _matches(scorer.classes).items()}
         else:
             self._columns = class_columns(scorer.classes, scorer.benign)
@@ -57,10 +61,12 @@ class Attributes:
         if name not in self._attributes:
             return scores.probabilities[:, self._columns[name]].sum(axis=1)
         own = self._scorer.attributes[self._attributes[name]]
-        return on_perspective_scale(self._scorer, own, scores.attributes[own])
+        if own in self._scales:
+            return np.interp(scores.attributes[own], *self._scales[own])
+        return scores.attributes[own]
 
 
-def class_columns(classes: Sequence[Any], benign: int) -> dict[str, list[int]]:
+def class_columns(classes: Sequence[Any], benign: int | None) -> dict[str, list[int]]:
     """For each attribute that the classes can give, those whose probabilities add up to it."""
     names = list(map(_normalised, classes))
     # The WZ-LS corpus has a class for posts that are racist and sexist.

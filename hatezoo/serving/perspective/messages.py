@@ -1,9 +1,40 @@
-"""Perspective's request and response, under its own names."""
+"""Perspective's requests, responses and errors, and the discovery document that describes them."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 from pydantic.alias_generators import to_camel
+
+from hatezoo.serving.replies import RequestError
+from hatezoo.version import __version__
+
+VERSION = "v1alpha1"
+ANALYZE_PATH = f"{VERSION}/comments:analyze"
+SUGGEST_PATH = f"{VERSION}/comments:suggestscore"
+BATCH_PATH = "batch"
+
+_ERROR = "type.googleapis.com/google.commentanalyzer.v1alpha1.Error"
+
+
+def invalid(
+    message: str, kind: str = "INVALID_REQUEST", cause: str | None = None, **particulars: Any
+) -> RequestError:
+    """Perspective's error of the type `kind`."""
+    return RequestError(
+        400, message, {"@type": _ERROR, "errorType": kind, **particulars}, cause=cause
+    )
+
+
+def _enum(*names: str) -> BeforeValidator:
+    """In Google's JSON, a value of an enumeration is its name or its number."""
+    numbered = dict(enumerate(names))
+    return BeforeValidator(lambda value: numbered.get(value) if type(value) is int else value)
+
+
+_TextType = Annotated[str, _enum("TEXT_TYPE_UNSPECIFIED", "PLAIN_TEXT", "HTML")]
+_ScoreType = Annotated[
+    str, _enum("SCORE_TYPE_UNSPECIFIED", "PROBABILITY", "STD_DEV_SCORE", "PERCENTILE", "RAW")
+]
 
 
 class _Message(BaseModel):
@@ -25,7 +56,7 @@ class TextEntry(_Message):
     """A piece of text. Only the type PLAIN_TEXT is scored."""
 
     text: str = ""
-    type: str = "PLAIN_TEXT"
+    type: _TextType = "PLAIN_TEXT"
 
 
 class ArticleAndParentComment(_Message):
@@ -45,7 +76,7 @@ class Context(_Message):
 class AttributeParameters(_Message):
     """How to report an attribute. Scores below the threshold are left out."""
 
-    score_type: str = "PROBABILITY"
+    score_type: _ScoreType = "PROBABILITY"
     score_threshold: float = Field(default=0, allow_inf_nan=False)
 
 
@@ -78,7 +109,7 @@ class Score(_Message):
     """A probability."""
 
     value: float = 0
-    type: str = "PROBABILITY"
+    type: _ScoreType = "PROBABILITY"
 
 
 class SpanScore(_Message):
@@ -117,3 +148,80 @@ class SuggestCommentScoreResponse(_Message):
     detected_languages: list[str] = []
     requested_languages: list[str] = []
     client_token: str = ""
+
+
+_METHODS: dict[str, tuple[str, type[BaseModel], type[BaseModel]]] = {
+    "analyze": (ANALYZE_PATH, AnalyzeCommentRequest, AnalyzeCommentResponse),
+    "suggestscore": (
+        SUGGEST_PATH,
+        SuggestCommentScoreRequest,
+        SuggestCommentScoreResponse,
+    ),
+}
+
+
+def _schemas() -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for _, request, response in _METHODS.values():
+        for message in (request, response):
+            schema = message.model_json_schema(ref_template="{model}")
+            found |= {**schema.pop("$defs", {}), message.__name__: schema}
+    return {name: {"id": name, **_plain(schema)} for name, schema in found.items()}
+
+
+def _plain(schema: dict[str, Any]) -> dict[str, Any]:
+    """The part of a JSON Schema that the discovery format has too. It has no unions with null."""
+    schema = schema.get("anyOf", [schema])[0]
+    plain = {word: schema[word] for word in ("$ref", "type", "description") if word in schema}
+    for word in ("items", "additionalProperties"):
+        if schema.get(word):
+            plain[word] = _plain(schema[word])
+    if "properties" in schema:
+        plain["properties"] = {name: _plain(one) for name, one in schema["properties"].items()}
+    return plain
+
+
+_SCHEMAS = _schemas()
+
+
+def discovery_document(root: str) -> dict[str, Any]:
+    """The description of a service at the address `root`, which ends with a slash."""
+    methods: dict[str, Any] = {
+        name: {
+            "id": f"commentanalyzer.comments.{name}",
+            "description": request.__doc__,
+            "httpMethod": "POST",
+            "path": path,
+            "flatPath": path,
+            "parameters": {},
+            "parameterOrder": [],
+            "request": {"$ref": request.__name__},
+            "response": {"$ref": response.__name__},
+        }
+        for name, (path, request, response) in _METHODS.items()
+    }
+    parameters = {
+        "key": {"type": "string", "location": "query"},
+        "alt": {"type": "string", "location": "query", "default": "json", "enum": ["json"]},
+        "prettyPrint": {"type": "boolean", "location": "query"},
+        "quotaUser": {"type": "string", "location": "query"},
+    }
+    return {
+        "kind": "discovery#restDescription",
+        "discoveryVersion": "v1",
+        "id": f"commentanalyzer:{VERSION}",
+        "name": "commentanalyzer",
+        "version": VERSION,
+        "revision": __version__,
+        "title": "hatezoo",
+        "description": "A local model that answers requests for the Perspective API.",
+        "protocol": "rest",
+        "rootUrl": root,
+        "baseUrl": root,
+        "servicePath": "",
+        "basePath": "",
+        "batchPath": BATCH_PATH,
+        "parameters": parameters,
+        "schemas": _SCHEMAS,
+        "resources": {"comments": {"methods": methods}},
+    }

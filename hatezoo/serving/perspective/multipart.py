@@ -13,7 +13,7 @@ from starlette.types import Message
 
 from hatezoo.serving import limits
 from hatezoo.serving.guard import replay_body
-from hatezoo.serving.perspective.discovery import BATCH_PATH, VERSION
+from hatezoo.serving.perspective.messages import BATCH_PATH, VERSION
 from hatezoo.serving.replies import RequestError, as_http
 
 router = APIRouter()

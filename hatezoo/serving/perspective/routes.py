@@ -1,23 +1,26 @@
-"""Perspective's two methods, and the document that describes them."""
+"""Perspective's two methods. Clients match on its errors' types and messages, so they are kept."""
 
 import asyncio
-from typing import Any
+import re
+from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
 
-from hatezoo.serving.perspective import checks, comments
-from hatezoo.serving.perspective.attributes import Attributes
-from hatezoo.serving.perspective.discovery import (
+from hatezoo.preprocessing.language import ENGLISH, detect_language
+from hatezoo.preprocessing.steps.wordlists import STOP_WORDS
+from hatezoo.serving import limits
+from hatezoo.serving.perspective.attributes import PERSPECTIVE_NAMES, Attributes, plain_name
+from hatezoo.serving.perspective.messages import (
     ANALYZE_PATH,
     SUGGEST_PATH,
     VERSION,
-    discovery_document,
-)
-from hatezoo.serving.perspective.messages import (
     AnalyzeCommentRequest,
     AnalyzeCommentResponse,
+    CommentRequest,
     SuggestCommentScoreRequest,
     SuggestCommentScoreResponse,
+    discovery_document,
+    invalid,
 )
 from hatezoo.serving.replies import RequestError, json_reply, short
 from hatezoo.serving.scheduler import Scheduler
@@ -25,18 +28,30 @@ from hatezoo.serving.stats import Stats
 
 # The language of a comment up to this long is told too quickly to be worth a thread.
 _SHORT_COMMENT = 500
+# Other languages share one or two, such as German's "was" and "will".
+_FEWEST_STOP_WORDS = 3
+_SENTENCE_GAP = re.compile(r"(?:(?<=[.!?…])|(?<=[.!?…][\"'”’)]))\s+|\n")
+
+
+class Span(NamedTuple):
+    """A piece of a comment. Its offsets count UTF-16 units, as Perspective's do."""
+
+    begin: int
+    end: int
+    text: str
 
 
 def routes(scheduler: Scheduler, stats: Stats, *, drop_unsupported: bool) -> APIRouter:
     """The routes, at the paths that Perspective gives them."""
-    router, attributes = APIRouter(), Attributes(scheduler.scorer)
+    router, scorer, attributes = APIRouter(), scheduler.scorer, Attributes(scheduler.scorer)
 
     async def attribute_scores(request: AnalyzeCommentRequest, names: list[str]) -> dict[str, Any]:
         text = request.comment.text
-        spans = comments.sentences(text) if request.span_annotations else [comments.whole(text)]
-        checks.check_reply_size(len(spans) * len(names))
+        spans = sentences(text) if request.span_annotations else [_whole(text)]
+        _check_reply_size(len(spans) * len(names))
         pieces = list(dict.fromkeys([text, *(span.text for span in spans)]))
         scores, reported = await scheduler.score(pieces), {}
+        stats.count_posts(1, scorer.can_flag and scorer.flagged(scores.probabilities)[0])
         for name in names:
             values = map(short, attributes.values(name, scores).tolist())
             threshold = request.requested_attributes[name].score_threshold
@@ -48,10 +63,10 @@ def routes(scheduler: Scheduler, stats: Stats, *, drop_unsupported: bool) -> API
     @router.post(f"/{ANALYZE_PATH}", response_model=AnalyzeCommentResponse)
     async def analyze(request: AnalyzeCommentRequest) -> Response:
         """Score a comment, as the Perspective API does."""
-        checks.check_form(request)
+        _check_form(request)
         detected = await _languages_of(request.comment.text)
-        languages = checks.effective_languages(request, detected)
-        unsupported = checks.unsupported_attributes(request, attributes, languages)
+        languages = _effective_languages(request, detected)
+        unsupported = _unsupported_attributes(request, attributes, languages)
         names = [name for name in request.requested_attributes if name not in unsupported]
         # A success without any score reads as a harmless comment, so only a caller can ask for one.
         may_drop = request.drop_unsupported_attributes or (drop_unsupported and names)
@@ -71,7 +86,7 @@ def routes(scheduler: Scheduler, stats: Stats, *, drop_unsupported: bool) -> API
     @router.post(f"/{SUGGEST_PATH}", response_model=SuggestCommentScoreResponse)
     async def suggestscore(request: SuggestCommentScoreRequest) -> Response:
         """Acknowledge a suggested score. Nothing is stored, and the model does not learn."""
-        checks.check_comment(request)
+        _check_comment(request)
         response = {
             "detectedLanguages": await _languages_of(request.comment.text),
             "requestedLanguages": request.languages,
@@ -91,12 +106,12 @@ def routes(scheduler: Scheduler, stats: Stats, *, drop_unsupported: bool) -> API
 
 async def _languages_of(text: str) -> list[str]:
     if len(text) <= _SHORT_COMMENT:
-        return comments.detect_languages(text)
-    return await asyncio.to_thread(comments.detect_languages, text)
+        return detect_languages(text)
+    return await asyncio.to_thread(detect_languages, text)
 
 
 def _scores_as_json(
-    values: dict[str, float], text: str, spans: list[comments.Span], threshold: float
+    values: dict[str, float], text: str, spans: list[Span], threshold: float
 ) -> dict[str, Any]:
     """One attribute's scores, given its value for the comment's text and for each span's."""
     kept = {
@@ -115,3 +130,116 @@ def _scores_as_json(
 def _without_empty_fields(fields: dict[str, Any]) -> dict[str, Any]:
     """Google's JSON leaves out a field that is empty."""
     return {name: value for name, value in fields.items() if value}
+
+
+def _check_comment(request: CommentRequest) -> None:
+    """Refuse a comment or a context that neither method takes."""
+    if not request.comment.text:
+        raise invalid("Comment must be non-empty.", "COMMENT_EMPTY", "empty post")
+    if (size := len(request.comment.text.encode("utf-8", "replace"))) > limits.POST_BYTES:
+        raise invalid(
+            f"Comment text was too many bytes. Value ({size}) exceeded limit "
+            f"({limits.POST_BYTES}).",
+            "COMMENT_TOO_LONG",
+            "post too long",
+        )
+    if request.comment.type == "HTML":
+        raise invalid("Currently, only 'PLAIN_TEXT' comments are supported", cause="HTML comment")
+    if request.comment.type not in ("PLAIN_TEXT", "TEXT_TYPE_UNSPECIFIED"):
+        raise invalid("Unknown text type")
+    if request.context and request.context.entries and request.context.article_and_parent_comment:
+        raise invalid(
+            "Context can have either entries or article_and_parent_comment, but both fields were "
+            "populated."
+        )
+
+
+def _check_form(request: AnalyzeCommentRequest) -> None:
+    """Refuse a request that no model could answer."""
+    _check_comment(request)
+    if not request.requested_attributes:
+        raise invalid("Missing requested_attributes", "NO_REQUESTED_ATTRIBUTES")
+    for name, parameters in request.requested_attributes.items():
+        if (kind := parameters.score_type) not in ("PROBABILITY", "SCORE_TYPE_UNSPECIFIED"):
+            raise invalid(f"Requested score type {kind} is not supported by attribute {name}")
+
+
+def _check_reply_size(span_scores: int) -> None:
+    """Refuse to score thousands of sentences under dozens of spellings of the attributes."""
+    if span_scores > limits.SPAN_SCORES:
+        message = f"The reply would have over {limits.SPAN_SCORES:,} span scores. Ask for fewer."
+        raise invalid(message, cause="too large")
+
+
+def _effective_languages(request: AnalyzeCommentRequest, detected: list[str]) -> list[str]:
+    """Those that the request names; else English if the comment has any; else its main one."""
+    return request.languages or list(filter(is_english, detected)) or detected[:1]
+
+
+def _unsupported_attributes(
+    request: AnalyzeCommentRequest, attributes: Attributes, languages: list[str]
+) -> dict[str, RequestError]:
+    """Perspective's error for each attribute that cannot be scored, the unknown ones first."""
+    asked = request.requested_attributes
+    errors = {name: _unknown(name) for name in asked if plain_name(name) not in attributes.names}
+    if foreign := [code for code in languages if not is_english(code)]:
+        source = "requestedLanguages" if request.languages else "detectedLanguages"
+        errors |= {name: _foreign(name, foreign, source) for name in asked if name not in errors}
+    return errors
+
+
+def _unknown(name: str) -> RequestError:
+    # Only Perspective's own names are logged: any other could be anything, even a post.
+    plain = plain_name(name)
+    cause = f"unsupported attribute {plain}" if plain in PERSPECTIVE_NAMES else "unknown attribute"
+    return invalid(f"Unknown requested attribute: {name}", cause=cause)
+
+
+def _foreign(name: str, languages: list[str], source: str) -> RequestError:
+    return invalid(
+        f"Attribute {name} does not support request languages: {', '.join(languages)}",
+        "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE",
+        "unsupported language",
+        languageNotSupportedByAttributeError={source: languages, "attribute": name},
+    )
+
+
+def is_english(code: str) -> bool:
+    """Whether an ISO 639 or BCP 47 code, such as `en-GB`, names English."""
+    return code.lower().replace("_", "-").partition("-")[0] == ENGLISH
+
+
+def detect_languages(text: str) -> list[str]:
+    """The main language of a comment, and then English if one of its sentences is plainly English.
+
+    An unclear comment counts as English, since one that is refused goes unmoderated.
+    """
+    if (main := detect_language(text)) == ENGLISH:
+        return [main]
+    is_mixed = any(_is_plainly_english(span.text) for span in sentences(text))
+    return [main, ENGLISH] if is_mixed else [main]
+
+
+def _is_plainly_english(sentence: str) -> bool:
+    stop_words = {word for word in re.findall(r"\w\w+", sentence.lower()) if word in STOP_WORDS}
+    return len(stop_words) >= _FEWEST_STOP_WORDS and detect_language(sentence) == ENGLISH
+
+
+def _whole(text: str) -> Span:
+    """The comment as one span."""
+    return Span(0, _utf16_length(text), text)
+
+
+def sentences(text: str) -> list[Span]:
+    """The comment's sentences and lines, without the spaces between them."""
+    spans, read, end = [], 0, 0
+    for sentence in filter(None, map(str.strip, _SENTENCE_GAP.split(text))):
+        start = text.index(sentence, read)
+        begin = end + _utf16_length(text[read:start])
+        read, end = start + len(sentence), begin + _utf16_length(sentence)
+        spans.append(Span(begin, end, sentence))
+    return spans
+
+
+def _utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2

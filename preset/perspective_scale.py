@@ -9,8 +9,7 @@ import numpy as np
 
 from hatezoo.data import load_corpus
 from hatezoo.scoring.scorer import Scorer
-
-PROVENANCE_KEY = "perspective_scale"
+from hatezoo.serving.perspective.attributes import SCALE_KEY
 
 Knots = list[list[float]]
 """Pairs of one of our scores and the score of Perspective's that matches it. Both increase."""
@@ -27,7 +26,7 @@ def fit_perspective_scale(scorer: Scorer) -> None:
     """
     sample = load_corpus("perspective-scores")
     ours = scorer.score(sample.texts[::2]).attributes
-    scorer.provenance[PROVENANCE_KEY] = {
+    scorer.provenance[SCALE_KEY] = {
         name: match_quantiles(scores, np.array(sample.annotations[name][::2]))
         for name, scores in ours.items()
     }
@@ -42,9 +41,3 @@ def match_quantiles(ours: np.ndarray, theirs: np.ndarray) -> Knots:
         if min(below, len(theirs) - below) >= _FEWEST_COMMENTS and knots[-1][0] < score < 1:
             knots.append([score, level])
     return [*knots, [1.0, 1.0]]
-
-
-def on_perspective_scale(scorer: Scorer, attribute: str, scores: np.ndarray) -> np.ndarray:
-    """The `scores` of one attribute, mapped. Without a mapping for it, they are unchanged."""
-    knots = scorer.provenance.get(PROVENANCE_KEY, {}).get(attribute)
-    return scores if knots is None else np.interp(scores, *np.transpose(knots))
