@@ -5,10 +5,10 @@ from typing import Any
 import keras
 from keras import layers, ops
 
-from hatezoo.bicaps.config import BiCapsConfig
-from hatezoo.deephate.config import SEMANTIC_EMBEDDINGS, DeepHateConfig
-from hatezoo.deephate.optimisation import SummedSigmoidLoss
-from hatezoo.kapil.config import MAX_CHARACTERS, KapilConfig
+from hatezoo.bicaps.recipe import BiCapsConfig
+from hatezoo.deephate.model import SummedSigmoidLoss
+from hatezoo.deephate.recipe import SEMANTIC_EMBEDDINGS, DeepHateConfig
+from hatezoo.kapil.recipe import MAX_CHARACTERS, KapilConfig
 from hatezoo.layers.training import compile_classifier
 
 

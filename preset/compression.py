@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import keras
 import numpy as np
 
-from hatezoo.bicaps.tuned.config import TunedConfig
 from hatezoo.bicaps.tuned.model import build_model
+from hatezoo.bicaps.tuned.recipe import TunedConfig
 
 _LSTMS = ("lstm_fwd", "lstm_bwd")
 # Multiples of this compress to about a third, and move a gate's input by under 0.01.

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hatezoo.bicaps.tuned.config import TunedConfig
-from hatezoo.bicaps.tuned.featurizer import TunedFeaturizer
+from hatezoo.bicaps.tuned.recipe import TunedConfig, TunedFeaturizer
 from preset.comments import load_comments
 from preset.counterfactuals import MENTIONS, Composer
 from preset.examples import Example, load_examples

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from hatezoo.bicaps.tuned.config import TunedConfig
+from hatezoo.bicaps.tuned.recipe import TunedConfig
 from preset.labels import ATTRIBUTES, CLASSES, LABEL_MAPS
 
 LEFT_OUT = "fox-news"

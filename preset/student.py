@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import keras
 import numpy as np
 
-from hatezoo.bicaps.tuned.featurizer import TunedFeaturizer
+from hatezoo.bicaps.tuned.recipe import TunedFeaturizer
 from preset.augmentation import add_name, disguise, swap_names, to_dialect
 from preset.distillation import SoftLabels
 from preset.labels import CLASSES

@@ -12,9 +12,9 @@ from keras import layers, ops
 from hatezoo.baselines.transformers.checkpoint import Checkpoint
 from hatezoo.baselines.transformers.config import BertConfig
 from hatezoo.baselines.transformers.model import build_model
-from hatezoo.bicaps.tuned.featurizer import MARKUP
 from hatezoo.bicaps.tuned.pieces import WordPieces, padded
-from hatezoo.bicaps.tuned.spelling_v2 import SpellerV2
+from hatezoo.bicaps.tuned.recipe import MARKUP
+from hatezoo.bicaps.tuned.spelling import SpellerV2
 from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
 from hatezoo.storage.conversion import to_onnx
 from preset.examples import Example

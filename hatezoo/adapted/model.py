@@ -7,7 +7,7 @@ import keras
 from keras import layers, ops
 
 from hatezoo.adapted.recipe import AdaptedConfig
-from hatezoo.baselines.classical.layers import SparseLinear
+from hatezoo.baselines.classical.model import SparseLinear
 from hatezoo.bicaps.tuned.model import pooled
 from hatezoo.layers.training import compile_classifier
 

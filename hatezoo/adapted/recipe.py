@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from hatezoo.baselines.classical.config import ClassicalConfig
-from hatezoo.baselines.classical.featurizer import TfidfFeaturizer
-from hatezoo.bicaps.tuned.config import TunedConfig
-from hatezoo.bicaps.tuned.featurizer import TunedFeaturizer
+from hatezoo.baselines.classical.recipe import ClassicalConfig, TfidfFeaturizer
+from hatezoo.bicaps.tuned.recipe import TunedConfig, TunedFeaturizer
 from hatezoo.errors import HatezooError
 from hatezoo.recipe import DECIDED, Featurizer, Fitted, Inputs, Recipe
 

@@ -2,14 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from hatezoo.bicaps.config import BiCapsConfig
-from hatezoo.bicaps.tuned.config import TunedConfig
+from hatezoo.bicaps.recipe import BiCapsConfig, fit_featurizer
+from hatezoo.bicaps.tuned.recipe import TunedConfig
 from hatezoo.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from hatezoo.bicaps.layers import AttentionLayer, CapsuleLayer
     from hatezoo.bicaps.model import build_model
-    from hatezoo.bicaps.recipe import fit_featurizer
 
 __all__ = [
     "AttentionLayer",
@@ -22,10 +21,5 @@ __all__ = [
 
 __getattr__ = lazy_exports(
     __name__,
-    {
-        "AttentionLayer": "layers",
-        "CapsuleLayer": "layers",
-        "build_model": "model",
-        "fit_featurizer": "recipe",
-    },
+    {"AttentionLayer": "layers", "CapsuleLayer": "layers", "build_model": "model"},
 )

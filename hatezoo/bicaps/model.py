@@ -11,10 +11,10 @@ import keras
 from keras import layers, ops
 from numpy.typing import ArrayLike
 
-from hatezoo.bicaps.config import BiCapsConfig
 from hatezoo.bicaps.layers import AttentionLayer, CapsuleLayer, Tensor
+from hatezoo.bicaps.recipe import BiCapsConfig
 from hatezoo.bicaps.tuned import model as tuned
-from hatezoo.bicaps.tuned.config import TunedConfig, is_tuned
+from hatezoo.bicaps.tuned.recipe import TunedConfig, is_tuned
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.embedding import word_embedding
 from hatezoo.layers.head import output_head

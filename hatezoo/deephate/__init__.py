@@ -2,22 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from hatezoo.deephate.config import DeepHateConfig
+from hatezoo.deephate.recipe import DeepHateConfig, fit_featurizer
 from hatezoo.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from hatezoo.deephate.layers import CLSTMAttention, GateFusion
     from hatezoo.deephate.model import build_model
-    from hatezoo.deephate.recipe import fit_featurizer
 
 __all__ = ["CLSTMAttention", "DeepHateConfig", "GateFusion", "build_model", "fit_featurizer"]
 
 __getattr__ = lazy_exports(
     __name__,
-    {
-        "CLSTMAttention": "layers",
-        "GateFusion": "layers",
-        "build_model": "model",
-        "fit_featurizer": "recipe",
-    },
+    {"CLSTMAttention": "layers", "GateFusion": "layers", "build_model": "model"},
 )

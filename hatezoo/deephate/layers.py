@@ -1,4 +1,7 @@
-"""DeepHate's encoder and its gates (Cao et al., 2020, sections 3.4 and 3.5)."""
+"""DeepHate's encoder and its gates (Cao et al., 2020, sections 3.4 and 3.5).
+
+Weights start from PyTorch's initial values, as the authors' do.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
@@ -6,13 +9,87 @@ from typing import Any, Literal
 import keras
 from keras import ops
 
-from hatezoo.deephate.linear import LearnedMix, Shape, Tensor, TorchLinear, torch_uniform
-from hatezoo.deephate.onnx_encoder import summarise_for_onnx
-from hatezoo.deephate.packed import PackedWindows
+from hatezoo.deephate.fast_paths import PackedWindows, summarise_for_onnx
 from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.lstm import FastLSTM
 from hatezoo.layers.onnx_export import is_exporting
+
+Tensor = Any
+Shape = tuple[Any, ...]
+
+
+def torch_uniform(fan_in: int) -> keras.Initializer:
+    """U(±1/√fan_in). An initialiser repeats its draws, so each weight needs its own."""
+    return keras.initializers.RandomUniform(-(fan_in**-0.5), fan_in**-0.5)
+
+
+@keras.saving.register_keras_serializable("hatezoo")
+class TorchLinear(keras.layers.Layer):
+    """A dense layer without an activation, initialised like `torch.nn.Linear`.
+
+    Args:
+        units: The size of the output's last axis.
+        normalised: Whether to learn the kernel's length apart from its direction (Salimans and
+            Kingma, 2016), with one gain for the whole matrix.
+        use_bias: Whether to add a bias.
+    """
+
+    def __init__(
+        self, units: int, normalised: bool = False, use_bias: bool = True, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.units = units
+        self.normalised = normalised
+        self.use_bias = use_bias
+
+    def build(self, input_shape: Shape) -> None:
+        fan_in = input_shape[-1]
+        self.kernel = self.add_weight((fan_in, self.units), torch_uniform(fan_in), name="kernel")
+        if self.use_bias:
+            self.bias = self.add_weight((self.units,), torch_uniform(fan_in), name="bias")
+        if self.normalised:
+            self.gain = self.add_weight(
+                (), lambda shape, dtype: ops.cast(_length(self.kernel), dtype), name="gain"
+            )
+
+    def call(self, inputs: Tensor) -> Tensor:
+        kernel = (
+            self.kernel * (self.gain / _length(self.kernel)) if self.normalised else self.kernel
+        )
+        outputs = ops.matmul(inputs, kernel)
+        return outputs + self.bias if self.use_bias else outputs
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return (*input_shape[:-1], self.units)
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "units": self.units,
+            "normalised": self.normalised,
+            "use_bias": self.use_bias,
+        }
+
+
+def _length(matrix: Tensor) -> Tensor:
+    return ops.sqrt(ops.sum(ops.square(matrix)))
+
+
+@keras.saving.register_keras_serializable("hatezoo")
+class LearnedMix(keras.layers.Layer):
+    """The sum of a list of tensors, each times one learned number from U(0, 1) (Eq. 1)."""
+
+    def build(self, input_shape: Sequence[Shape]) -> None:
+        uniform = keras.initializers.RandomUniform(0, 1)
+        self.shares = self.add_weight((len(input_shape),), uniform, name="shares")
+
+    def call(self, inputs: Sequence[Tensor]) -> Tensor:
+        return sum(share * x for share, x in zip(ops.unstack(self.shares), inputs, strict=True))
+
+    def compute_output_shape(self, input_shape: Sequence[Shape]) -> Shape:
+        return tuple(input_shape[0])
+
 
 Variant = Literal["original", "paper"]
 
@@ -128,7 +205,8 @@ class CLSTMAttention(keras.layers.Layer):
         if mask is not None and self.lstm.runs_packed:
             return self.join(self._summarise_packed(inputs, mask, training))
         if mask is not None and is_exporting() and inputs.shape[1]:
-            return self.join(summarise_for_onnx(self, inputs, mask))
+            parts = self.convolutions, self.lstm, self.attention_states, self.attention_scores
+            return self.join(summarise_for_onnx(inputs, mask, *parts))
         attended = self._states_and_weights(inputs, mask, training)
         return self.join([ops.sum(ops.expand_dims(w, -1) * h, axis=1) for h, w in attended])
 

@@ -6,8 +6,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from hatezoo.deephate.linear import Shape, Tensor
-from hatezoo.deephate.optimisation import TORCH_EPSILON, FusedAdamax
+from hatezoo.deephate.layers import Shape, Tensor
+from hatezoo.deephate.model import TORCH_EPSILON, FusedAdamax
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.lstm import FastLSTM
 from hatezoo.layers.recurrence import take_rows

@@ -11,8 +11,7 @@ from sklearn.base import BaseEstimator, clone
 
 from hatezoo.classifier import HateClassifier
 from hatezoo.data.tables import label_key
-from hatezoo.deephate.config import DeepHateConfig
-from hatezoo.deephate.vectors import choose_sources
+from hatezoo.deephate.recipe import DeepHateConfig, choose_sources
 from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.experiments.resources import LEXICONS, Resources, find_resources, fingerprint
 from hatezoo.recipe import Recipe

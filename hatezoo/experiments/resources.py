@@ -15,7 +15,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from hatezoo.baselines.transformers.checkpoint import CHECKPOINTS, Checkpoint
-from hatezoo.bicaps.featurizer import PAPER_VECTORS
+from hatezoo.bicaps.recipe import PAPER_VECTORS
 from hatezoo.data.corpora import CORPORA, Corpus, load_corpus
 from hatezoo.data.lexicons import load_affect_lexicon, load_hate_lexicon
 from hatezoo.errors import HatezooError, HatezooWarning, StandInWarning, UnavailableError

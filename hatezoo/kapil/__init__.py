@@ -2,16 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from hatezoo.kapil.config import KapilConfig
+from hatezoo.kapil.recipe import KapilConfig, fit_featurizer
 from hatezoo.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from hatezoo.kapil.layers import CharOneHot27
     from hatezoo.kapil.model import build_model
-    from hatezoo.kapil.recipe import fit_featurizer
 
 __all__ = ["CharOneHot27", "KapilConfig", "build_model", "fit_featurizer"]
 
-__getattr__ = lazy_exports(
-    __name__, {"CharOneHot27": "layers", "build_model": "model", "fit_featurizer": "recipe"}
-)
+__getattr__ = lazy_exports(__name__, {"CharOneHot27": "layers", "build_model": "model"})

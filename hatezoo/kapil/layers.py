@@ -5,7 +5,6 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 from keras import ops
 
 from hatezoo.layers.onnx_export import is_exporting
@@ -57,15 +56,15 @@ class TrimmedConv1D(keras.layers.Conv1D):
         if characters is None or not is_exporting():
             return super().call(inputs)
         (size, channels, filters), (stride,) = self.kernel.shape, self.strides
-        starts = tf.range(0, inputs.shape[1] - size + 1, stride)
+        starts = ops.arange(0, inputs.shape[1] - size + 1, stride, dtype="int32")
         width = characters.shape[1]
-        longest = tf.reduce_max(tf.where(characters == 0, 0, tf.range(1, width + 1)))
+        longest = ops.max(ops.where(characters == 0, 0, ops.arange(1, width + 1, dtype="int32")))
         hop = width // inputs.shape[1] * stride  # Characters from one window to the next.
         starts = starts[: (longest + hop - 1) // hop + 1]
         # One matrix product, which is quicker than ONNX's convolution with its transposes.
-        patches = tf.gather(inputs, starts[:, None] + tf.range(size), axis=1)
-        maps = tf.reshape(patches, [-1, size * channels]) @ tf.reshape(self.kernel, [-1, filters])
-        return tf.reshape(self.activation(maps + self.bias), [-1, tf.size(starts), filters])
+        patches = ops.take(inputs, starts[:, None] + ops.arange(size, dtype="int32"), axis=1)
+        maps = ops.reshape(patches, [-1, size * channels]) @ ops.reshape(self.kernel, [-1, filters])
+        return ops.reshape(self.activation(maps + self.bias), [-1, ops.shape(starts)[0], filters])
 
 
 @keras.saving.register_keras_serializable("hatezoo")
@@ -78,8 +77,8 @@ class TrimmedMaxPooling1D(keras.layers.MaxPooling1D):
     def call(self, inputs: Tensor) -> Tensor:
         if not is_exporting():
             return super().call(inputs)
-        (size,), last = self.pool_size, tf.shape(inputs)[1] - 1
-        pools = tf.minimum(tf.range(self.pools), (last + size - 1) // size)
-        starts = tf.range(pools[-1] + 1) * size
-        steps = [tf.gather(inputs, tf.minimum(starts + at, last), axis=1) for at in range(size)]
-        return tf.gather(reduce(tf.maximum, steps), pools, axis=1)
+        (size,), last = self.pool_size, ops.shape(inputs)[1] - 1
+        pools = ops.minimum(ops.arange(self.pools, dtype="int32"), (last + size - 1) // size)
+        starts = ops.arange(pools[-1] + 1, dtype="int32") * size
+        steps = [ops.take(inputs, ops.minimum(starts + at, last), axis=1) for at in range(size)]
+        return ops.take(reduce(ops.maximum, steps), pools, axis=1)

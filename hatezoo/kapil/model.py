@@ -10,8 +10,8 @@ import keras
 from keras import layers, ops
 from numpy.typing import ArrayLike
 
-from hatezoo.kapil.config import MAX_CHARACTERS, KapilConfig
 from hatezoo.kapil.layers import CharOneHot27, Tensor, TrimmedConv1D, TrimmedMaxPooling1D
+from hatezoo.kapil.recipe import MAX_CHARACTERS, KapilConfig
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.embedding import word_embedding
 from hatezoo.layers.head import output_head

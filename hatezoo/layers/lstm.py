@@ -9,8 +9,7 @@ import keras
 import tensorflow as tf
 from keras import ops
 
-from hatezoo.layers.packing import pack_masked, pack_padded
-from hatezoo.layers.recurrence import CLIP, SIGMOID, Recurrence, take_rows
+from hatezoo.layers.recurrence import CLIP, SIGMOID, Recurrence, pack_masked, pack_padded, take_rows
 
 Tensor = Any
 

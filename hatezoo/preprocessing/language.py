@@ -8,7 +8,7 @@ from typing import Any
 
 from hatezoo.preprocessing import Pipeline, steps
 from hatezoo.preprocessing.steps.characters import LOOK_ALIKES
-from hatezoo.preprocessing.steps.wordlists import STOP_WORDS
+from hatezoo.preprocessing.steps.words import STOP_WORDS
 
 ENGLISH = "en"
 

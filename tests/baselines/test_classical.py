@@ -13,8 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
 from hatezoo import HateClassifier, HatezooError, load
-from hatezoo.baselines.classical.featurizer import character_ngrams, word_ngrams
-from hatezoo.baselines.classical.solver import tfidf_probabilities
+from hatezoo.baselines.classical.recipe import character_ngrams, tfidf_probabilities, word_ngrams
 from hatezoo.bicaps.cleaning import cleaning_pipeline
 from hatezoo.data import load_corpus
 from hatezoo.registry import RECIPES

@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hatezoo.baselines.networks.config import BaselineConfig
-from hatezoo.baselines.networks.featurizer import BaselineFeaturizer
 from hatezoo.baselines.networks.recipe import FROM_SCRATCH as RECIPES
+from hatezoo.baselines.networks.recipe import BaselineConfig, BaselineFeaturizer
 from hatezoo.errors import HatezooError
 
 POSTS = ["@ann AA ab!", "aa http://example.com"]

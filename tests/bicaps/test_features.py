@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hatezoo.bicaps.cleaning import cleaning_pipeline
-from hatezoo.bicaps.features import FEATURE_NAMES, AuxiliaryFeatures
-from hatezoo.bicaps.features.terms import TermScores, cleaned_entries
+from hatezoo.bicaps.features import FEATURE_NAMES, AuxiliaryFeatures, TermScores, cleaned_entries
 from hatezoo.data.lexicons import AFFECT_COLUMNS, HATE_COLUMNS, Lexicon
 from hatezoo.errors import HatezooError
 

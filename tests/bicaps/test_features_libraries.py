@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 from textblob import TextBlob, en
 from textblob.en.taggers import PatternTagger
 
-from hatezoo.bicaps.features import AuxiliaryFeatures, libraries, linguistic, words
+from hatezoo.bicaps import linguistic
+from hatezoo.bicaps.features import AuxiliaryFeatures
 from hatezoo.data.lexicons import Lexicon
 from hatezoo.errors import HatezooError, UnavailableError
 
@@ -66,7 +67,7 @@ POSTS = st.lists(WORDS, max_size=40).map(" ".join)
 def test_sentiment_and_syntax_are_textblobs(features, post):
     polarities = [TextBlob(word).polarity for word in post.split()]
     tags = [tag for _, tag in PatternTagger().tag(post)]
-    assert [words.word_facts(word).tag for word in post.split()] == tags
+    assert [linguistic.word_facts(word).tag for word in post.split()] == tags
     assert features.raw([post])[0, :8].tolist() == [
         *TextBlob(post).sentiment,
         sum(polarity >= 0.5 for polarity in polarities),
@@ -91,7 +92,7 @@ def test_readability_is_textstats(features, offline_textstat, post):
 
 def test_every_word_in_the_taggers_lexicon_is_found():
     known = cleanable(en.lexicon)
-    assert list(map(libraries.word_tags().get, known)) == list(map(en.lexicon.get, known))
+    assert list(map(linguistic.word_tags().get, known)) == list(map(en.lexicon.get, known))
 
 
 def test_values_have_not_moved_with_a_new_release(features):
@@ -103,10 +104,10 @@ def test_values_have_not_moved_with_a_new_release(features):
 
 
 def test_word_caches_are_bounded(features):
-    words._cached_look_up.cache_clear()
+    linguistic._cached_look_up.cache_clear()
     features.raw(["blorptastic " + "ab" * 500])
-    assert words._cached_look_up.cache_info()[2:] == (words.CACHED_WORDS, 1)
-    assert "blorptastic" not in libraries.hyphenator().hd.cache
+    assert linguistic._cached_look_up.cache_info()[2:] == (linguistic.CACHED_WORDS, 1)
+    assert "blorptastic" not in linguistic._hyphenator().hd.cache
 
 
 def test_scoring_imports_no_heavy_library(features):

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from hatezoo import HateClassifier, HatezooError
 from hatezoo.bicaps import BiCapsConfig, TunedConfig, build_model
-from hatezoo.bicaps.tuned.featurizer import TunedFeaturizer
 from hatezoo.bicaps.tuned.graph import build_graph
 from hatezoo.bicaps.tuned.pieces import CHARACTERS, PADDING, WordPieces, padded
+from hatezoo.bicaps.tuned.recipe import TunedFeaturizer
 from hatezoo.bicaps.tuned.spelling import LONGEST_TOKEN, Speller
 from hatezoo.scoring.runtimes import OnnxNetwork
 from hatezoo.scoring.weights import get_weights

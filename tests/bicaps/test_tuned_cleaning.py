@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hatezoo import HatezooError
-from hatezoo.bicaps.tuned.config import TunedConfig
-from hatezoo.bicaps.tuned.featurizer import TunedFeaturizer
+from hatezoo.bicaps.tuned.recipe import TunedConfig, TunedFeaturizer
 from hatezoo.bicaps.tuned.spelling import LONGEST_TOKEN
 
 CONFIG = TunedConfig(subwords="characters", subword_dim=2, vectors=None)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hatezoo.deephate.cleaning import cleaning_pipeline
+from hatezoo.deephate.recipe import cleaning_pipeline
 from hatezoo.preprocessing import Pipeline
 
 EXAMPLES = {

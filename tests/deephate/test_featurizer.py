@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 
 from hatezoo import HatezooError
-from hatezoo.deephate import featurizer
-from hatezoo.deephate.config import DeepHateConfig
-from hatezoo.deephate.featurizer import DeepHateFeaturizer
-from hatezoo.deephate.vectors import choose_sources, requested_vectors
+from hatezoo.deephate import recipe
+from hatezoo.deephate.recipe import (
+    DeepHateConfig,
+    DeepHateFeaturizer,
+    choose_sources,
+    requested_vectors,
+)
 from hatezoo.errors import StandInWarning, UnavailableError
 from hatezoo.preprocessing.vectors import sources, stand_ins
 from hatezoo.preprocessing.vectors.vector_file import VectorFile
@@ -77,7 +80,7 @@ def test_the_sentiment_table_starts_from_glove_and_learns_the_raw_posts_labels(f
         assert (labels.tolist(), epochs) == ([2, 0, 1], 2)
         return start + 10
 
-    monkeypatch.setattr(featurizer, "fit_sentiment_embeddings", train)
+    monkeypatch.setattr(recipe, "fit_sentiment_embeddings", train)
     vectors = f"glove={files}/a.vec,wiki={files}/b.vec,paragram={files}/b.vec"
     posts = ["oak :)", "oak oak oak oak oak oak :(", "oak"]
     fitted = fit(posts, vectors=vectors, sentiment_rule="compound", sentiment_epochs=2)

@@ -8,8 +8,8 @@ from hypothesis import example, given, settings
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from hatezoo.deephate import CLSTMAttention, GateFusion
-from hatezoo.deephate.linear import TorchLinear
-from hatezoo.deephate.packed import PackedWindows
+from hatezoo.deephate.fast_paths import PackedWindows
+from hatezoo.deephate.layers import TorchLinear
 from hatezoo.errors import HatezooError
 from hatezoo.layers.lstm import lstm_implementation
 

@@ -10,8 +10,8 @@ import pytest
 import tensorflow as tf
 
 from hatezoo.deephate import DeepHateConfig, build_model
-from hatezoo.deephate.config import SEMANTIC_EMBEDDINGS
-from hatezoo.deephate.optimisation import FusedAdamax
+from hatezoo.deephate.model import FusedAdamax
+from hatezoo.deephate.recipe import SEMANTIC_EMBEDDINGS
 from hatezoo.errors import HatezooError
 from hatezoo.scoring.runtimes import KerasNetwork
 

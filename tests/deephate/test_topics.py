@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hatezoo import HatezooError
-from hatezoo.deephate import lda
+from hatezoo.deephate import topics
 from hatezoo.deephate.topics import TopicModel, filter_posts, fit_topics, search_topics
 
 THEMES = [
@@ -56,7 +56,7 @@ def test_planted_topics_are_recovered_and_found_in_unseen_posts(model):
 
 def test_the_regulariser_gives_posts_fewer_topics(numbered):
     def topics_per_post(**options):
-        counts = lda.sample_topics(numbered, 32, 4, seed=0, warm_up=20, **options).post_topics
+        counts = topics.sample_topics(numbered, 32, 4, seed=0, warm_up=20, **options).post_topics
         assert counts.sum(axis=1).tolist() == [8 * len(post) for post in numbered]
         return np.count_nonzero(counts, axis=1).mean()
 
@@ -66,7 +66,7 @@ def test_the_regulariser_gives_posts_fewer_topics(numbered):
 
 def test_a_word_is_drawn_with_the_regularised_weight():
     # One word only, so no topic prefers it. The post's other words have the topics 0, 0 and 1.
-    chain = lda._GibbsSampler([[0] * 4] * 20_000, 1, 2, np.random.default_rng(0))
+    chain = topics._GibbsSampler([[0] * 4] * 20_000, 1, 2, np.random.default_rng(0))
     chain.topics[:] = np.tile([1, 0, 0, 1], 20_000)
     chain.post_topics[:], chain.word_topics[:], chain.totals[:] = 2, 40_000, 40_000
     chain._resample(np.arange(20_000), position=0, regularised=True)
@@ -79,7 +79,7 @@ def test_the_warm_up_is_what_makes_topics_of_short_posts_distinct():
     posts = [(row % 5 * 40 + random.integers(40, size=4)).tolist() for row in range(1000)]
 
     def purity(**options):
-        counts = lda.sample_topics(posts, 200, 5, seed=0, **options).word_topics
+        counts = topics.sample_topics(posts, 200, 5, seed=0, **options).word_topics
         return counts.reshape(5, 40, 5).sum(axis=1).max(axis=0).sum() / counts.sum()
 
     assert purity(warm_up=0) < 0.6 < purity()
@@ -94,7 +94,7 @@ def test_the_penalty_is_that_of_the_entropy_after_each_choice(counts):
         shares = [(count + (topic == choice)) / length for topic, count in enumerate(counts)]
         entropy = -sum(share * math.log(share) for share in shares if share)
         expected.append(math.exp(-(entropy**2) / (2 * 0.5)))
-    penalty = lda.entropy_penalty(np.array([counts], dtype=float), np.array([length]))
+    penalty = topics.entropy_penalty(np.array([counts], dtype=float), np.array([length]))
     np.testing.assert_allclose(penalty[0], expected)
 
 

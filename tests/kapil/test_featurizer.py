@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hatezoo.errors import HatezooError
 from hatezoo.kapil import KapilConfig
-from hatezoo.kapil.featurizer import KapilFeaturizer, character_codes
+from hatezoo.kapil.recipe import KapilFeaturizer, character_codes
 
 TEXTS = ["Good dog, good cat!", "a good dog"]
 

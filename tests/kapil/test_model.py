@@ -7,8 +7,7 @@ import pytest
 
 from hatezoo.errors import HatezooError
 from hatezoo.kapil import CharOneHot27, KapilConfig, build_model
-from hatezoo.kapil.featurizer import character_codes
-from hatezoo.kapil.recipe import RECIPES
+from hatezoo.kapil.recipe import RECIPES, character_codes
 from hatezoo.registry import get_recipe
 from hatezoo.scoring.weights import get_weights
 

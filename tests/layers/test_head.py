@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from hatezoo.baselines.classical.solver import term_matrix
+from hatezoo.baselines.classical.recipe import term_matrix
 from hatezoo.bicaps import TunedConfig, build_model
 from hatezoo.errors import HatezooError
 from hatezoo.layers.head import ClassAndAttributeLoss, MaskedBinaryCrossentropy

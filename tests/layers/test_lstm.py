@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from hatezoo.layers.lstm import FastLSTM, keras2_hard_sigmoid, lstm_implementation
-from hatezoo.layers.packing import pack_masked, pack_padded
+from hatezoo.layers.recurrence import pack_masked, pack_padded
 
 token_grids = arrays(
     np.int32, array_shapes(min_dims=2, max_dims=2, max_side=5), elements=st.integers(0, 3)

@@ -14,9 +14,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from hatezoo import HateClassifier, HatezooError, load
-from hatezoo.baselines.classical.config import ClassicalConfig
-from hatezoo.baselines.classical.featurizer import TfidfFeaturizer
-from hatezoo.baselines.classical.solver import term_matrix
+from hatezoo.baselines.classical.recipe import ClassicalConfig, TfidfFeaturizer, term_matrix
 from hatezoo.errors import HatezooWarning
 from hatezoo.evaluation.ranking import auc
 from hatezoo.reports.scores import baselines_table

@@ -11,8 +11,8 @@ import keras
 from keras import layers, ops
 from numpy.typing import ArrayLike
 
-from hatezoo.baselines.networks.config import BaselineConfig
 from hatezoo.baselines.networks.pooling import conv_max_pool, float_mask, masked_max
+from hatezoo.baselines.networks.recipe import BaselineConfig
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.embedding import word_embedding
 from hatezoo.layers.gru import PortableGRU

@@ -7,8 +7,8 @@ import keras
 from keras import layers, ops
 from numpy.typing import ArrayLike
 
-from hatezoo.baselines.networks.config import ComparedConfig
 from hatezoo.baselines.networks.pooling import conv_max_pool, float_mask, masked_max
+from hatezoo.baselines.networks.recipe import ComparedConfig
 from hatezoo.bicaps.layers import CapsuleLayer
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.embedding import word_embedding

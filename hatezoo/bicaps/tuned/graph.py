@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from hatezoo.bicaps.tuned.config import TunedConfig
+from hatezoo.bicaps.tuned.recipe import TunedConfig
 
 Weights = Mapping[str, np.ndarray]
 

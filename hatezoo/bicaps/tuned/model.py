@@ -8,7 +8,7 @@ from keras import ops
 from numpy.typing import ArrayLike
 
 from hatezoo.bicaps.layers import AttentionLayer, CapsuleLayer, Tensor
-from hatezoo.bicaps.tuned.config import TunedConfig
+from hatezoo.bicaps.tuned.recipe import TunedConfig
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.embedding import word_embedding
 from hatezoo.layers.head import output_head

@@ -19,21 +19,25 @@ from hatezoo.preprocessing.steps.characters import (
     squeeze_elongations,
     unescape_html,
 )
-from hatezoo.preprocessing.steps.emoticons import DropEmoticons, NameEmotions
-from hatezoo.preprocessing.steps.formatting import (
+from hatezoo.preprocessing.steps.markup import (
     drop_corpus_marks,
+    drop_hashtags,
     drop_links,
     drop_markdown,
-    drop_tags,
-)
-from hatezoo.preprocessing.steps.hashtags import drop_hashtags, split_hashtags
-from hatezoo.preprocessing.steps.markup import (
     drop_mentions,
     drop_placeholders,
     drop_retweet_marks,
+    drop_tags,
     drop_urls,
+    split_hashtags,
 )
-from hatezoo.preprocessing.steps.words import CorrectSpellings, DropStopWords, ExpandContractions
+from hatezoo.preprocessing.steps.words import (
+    CorrectSpellings,
+    DropEmoticons,
+    DropStopWords,
+    ExpandContractions,
+    NameEmotions,
+)
 
 __all__ = [
     "CorrectSpellings",

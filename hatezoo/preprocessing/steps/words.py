@@ -1,12 +1,24 @@
-"""Steps that look whole words up in a list, ignoring case."""
+"""Steps that look words, emoticons and emoji up in a list. The default lists are `english.toml`."""
 
 import re
+import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from hatezoo.errors import HatezooError
-from hatezoo.preprocessing.steps.checks import checked_list, checked_table
-from hatezoo.preprocessing.steps.wordlists import CONTRACTIONS, SPELLINGS, STOP_WORDS
+
+_LISTS = tomllib.loads(Path(__file__).with_name("english.toml").read_text(encoding="utf-8"))
+
+
+def _by_form(table: str) -> dict[str, str]:
+    return {form: meaning for meaning, forms in _LISTS[table].items() for form in forms.split()}
+
+
+STOP_WORDS = tuple(_LISTS["stop_words"].split())
+CONTRACTIONS, SPELLINGS = _by_form("contractions"), _by_form("spellings")
+EMOTICONS, EMOJI = _by_form("emoticons"), _by_form("emoji")
+
 
 _WORD = re.compile(r"(\w++(?:['’]\w++)*+)")
 # Other marks typed for an apostrophe, and the "don ’ t" of text that was tokenized and rejoined.
@@ -27,7 +39,7 @@ class ExpandContractions:
     contractions: Mapping[str, str] = field(default_factory=lambda: CONTRACTIONS, repr=False)
 
     def __post_init__(self) -> None:
-        self.contractions = _lowercase_keys(checked_table(self.contractions, "contractions"))
+        self.contractions = _lowercase_keys(_checked_table(self.contractions, "contractions"))
         endings = [key[1:] for key in self.contractions if key.startswith("-") and key != "-"]
         self._endings = sorted(endings, key=len, reverse=True)
 
@@ -64,7 +76,7 @@ class CorrectSpellings:
     spellings: Mapping[str, str] = field(default_factory=lambda: SPELLINGS, repr=False)
 
     def __post_init__(self) -> None:
-        self.spellings = _lowercase_keys(checked_table(self.spellings, "spellings"))
+        self.spellings = _lowercase_keys(_checked_table(self.spellings, "spellings"))
         for misspelling in self.spellings:
             if not _WORD.fullmatch(misspelling):
                 raise HatezooError(
@@ -87,7 +99,7 @@ class DropStopWords:
     words: Iterable[str] = field(default=STOP_WORDS, repr=False)
 
     def __post_init__(self) -> None:
-        self.words = checked_list(self.words, "stop words")
+        self.words = _checked_list(self.words, "stop words")
         self._lowercase_words = frozenset(word.lower() for word in self.words)
 
     def __call__(self, text: str) -> str:
@@ -96,3 +108,72 @@ class DropStopWords:
 
 def _lowercase_keys(table: Mapping[str, str]) -> dict[str, str]:
     return {key.lower(): value for key, value in table.items()}
+
+
+@dataclass
+class NameEmotions:
+    """Replace emoticons and emoji with `happy`, `sad`, `disgust` or `anger`.
+
+    `emotions` maps each to its word, and any other is left alone. Run this after `drop_urls`,
+    and before `lowercase` and `drop_punctuation`.
+    """
+
+    emotions: Mapping[str, str] = field(default_factory=lambda: EMOTICONS | EMOJI, repr=False)
+
+    def __post_init__(self) -> None:
+        self.emotions = _checked_table(self.emotions, "emotions")
+        emoji = {key for key in self.emotions if len(key) == 1 and not key.isascii()}
+        self._emoji_words = {ord(key): f" {self.emotions[key]} " for key in emoji}
+        self._emoticon = _any_emoticon(self.emotions.keys() - emoji)
+
+    def __call__(self, text: str) -> str:
+        text = self._emoticon.sub(lambda found: f" {self.emotions[found[1]]} ", text)
+        return text if text.isascii() else text.translate(self._emoji_words)
+
+
+@dataclass
+class DropEmoticons:
+    """Drop emoticons, so that `:D` and `:-P` leave no letter behind."""
+
+    emoticons: Iterable[str] = field(default_factory=lambda: list(EMOTICONS), repr=False)
+
+    def __post_init__(self) -> None:
+        self.emoticons = _checked_list(self.emoticons, "emoticons")
+        self._emoticon = _any_emoticon(self.emoticons)
+
+    def __call__(self, text: str) -> str:
+        return self._emoticon.sub(" ", text)
+
+
+def _any_emoticon(emoticons: Iterable[str]) -> re.Pattern[str]:
+    """Match an emoticon (group 1) and repeats of its last character, unless it runs into a word."""
+    patterns = []
+    for emoticon in sorted(emoticons, key=lambda emoticon: (-len(emoticon), emoticon)):
+        # Looking behind after the first character lets `re` skip ahead to possible starts.
+        not_in_word = r"(?<!\w.)" if emoticon[0].isalnum() else ""
+        patterns.append(re.escape(emoticon[0]) + not_in_word + re.escape(emoticon[1:]))
+    # Unbounded repeats would make a long run of "^" quadratic.
+    return re.compile(rf"({'|'.join(patterns) or '(?!)'})(?<=(.))\2{{0,10}}(?![^\W_])")
+
+
+def _checked_list(entries: Iterable[str], name: str) -> list[str]:
+    """`entries` sorted and without repeats, if they are all non-empty strings."""
+    if isinstance(entries, str) or not isinstance(entries, Iterable):
+        raise HatezooError(f"The {name} must be a list of strings, not {type(entries).__name__}.")
+    entries = list(entries)
+    for entry in entries:
+        if not (isinstance(entry, str) and entry):
+            raise HatezooError(f"The {name} must be non-empty strings. Remove {entry!r}.")
+    return sorted(set(entries))
+
+
+def _checked_table(table: Mapping[str, str], name: str) -> dict[str, str]:
+    """A copy of `table`, if it maps non-empty strings to strings."""
+    if not isinstance(table, Mapping):
+        raise HatezooError(f"The {name} must be a dict of strings, not {type(table).__name__}.")
+    for key, value in table.items():
+        if not (isinstance(key, str) and key and isinstance(value, str)):
+            raise HatezooError(
+                f"The {name} must map non-empty strings to strings. Remove {key!r}: {value!r}."
+            )
+    return dict(table)

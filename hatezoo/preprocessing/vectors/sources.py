@@ -13,7 +13,7 @@ from hatezoo.data.cache import is_offline
 from hatezoo.errors import HatezooError, StandInWarning, UnavailableError, unknown_choice
 from hatezoo.files import PathLike, user_path
 from hatezoo.preprocessing.vectors.catalogue import PUBLISHED
-from hatezoo.preprocessing.vectors.lookup import Floats
+from hatezoo.preprocessing.vectors.formats import Floats
 from hatezoo.preprocessing.vectors.stand_ins import MiniLM, Random, TokenLists, Trained
 from hatezoo.preprocessing.vectors.vector_file import VectorFile, stem
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from hatezoo.data.hub import hub_file
 from hatezoo.errors import HatezooError
-from hatezoo.preprocessing.vectors.lookup import Floats, FoundVectors
+from hatezoo.preprocessing.vectors.formats import Floats, FoundVectors
 from hatezoo.preprocessing.vectors.vector_file import content_digest
 
 TokenLists = Sequence[Sequence[str]]

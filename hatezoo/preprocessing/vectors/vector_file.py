@@ -13,8 +13,8 @@ from typing import IO, Any
 
 from hatezoo.errors import HatezooError
 from hatezoo.files import sha256_of
-from hatezoo.preprocessing.vectors import fasttext, word2vec
-from hatezoo.preprocessing.vectors.lookup import FoundVectors, VectorFileError
+from hatezoo.preprocessing.vectors import formats
+from hatezoo.preprocessing.vectors.formats import FoundVectors, VectorFileError
 
 Reader = Callable[[IO[bytes], Sequence[str]], FoundVectors]
 
@@ -112,12 +112,12 @@ def _reader_for(stream: IO[bytes]) -> Reader:
         while len(head) < _HEAD_BYTES and (more := stream.read(512)):
             head += more
     stream.seek(0)
-    if fasttext.is_fasttext(head):
-        return fasttext.read_fasttext
-    if word2vec.is_binary(head):
-        return word2vec.read_binary
-    if word2vec.is_text(head):
-        return word2vec.read_text
+    if formats.is_fasttext(head):
+        return formats.read_fasttext
+    if formats.is_binary(head):
+        return formats.read_binary
+    if formats.is_text(head):
+        return formats.read_text
     raise VectorFileError("does not have a word and its numbers on line 1")
 
 

@@ -15,9 +15,7 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from hatezoo.adapted.recipe import RECIPE, AdaptedConfig, AdaptedFeaturizer
-from hatezoo.baselines.classical.config import ClassicalConfig
-from hatezoo.baselines.classical.featurizer import TfidfFeaturizer
-from hatezoo.baselines.classical.solver import term_matrix
+from hatezoo.baselines.classical.recipe import ClassicalConfig, TfidfFeaturizer, term_matrix
 from hatezoo.data.labels import class_index
 from hatezoo.data.seen import SeenPosts
 from hatezoo.data.splits import assign_group_folds, group_repeats

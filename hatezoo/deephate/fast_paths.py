@@ -1,4 +1,6 @@
-"""The encoder's fast path: every window of every post in one batch, without the leading padding.
+"""The encoder's TensorFlow-only paths, which skip the leading padding: packed, and for ONNX.
+
+`PackedWindows` puts every window of every post in one batch.
 
 A *sequence* is one post seen through one window. A window's output counts as the step of its last
 word, so a window of `k` opens at step `k - 1` and all sequences end together. One blank post is
@@ -17,8 +19,11 @@ Each letter is a *row*. Rows are ordered by step, as `hatezoo.layers.recurrence`
 from collections.abc import Callable, Sequence
 
 import keras
+import numpy as np
 import tensorflow as tf
 
+from hatezoo.layers.lstm import FastLSTM
+from hatezoo.layers.onnx_export import onnx_lstm, precomputing, shared_padding
 from hatezoo.layers.recurrence import BranchingRecurrence, take_rows
 
 
@@ -153,3 +158,73 @@ def _sum_terms(
 def _indices(condition: tf.Tensor) -> list[tf.Tensor]:
     """Where `condition` holds, as a vector for each axis."""
     return tf.unstack(tf.cast(tf.where(condition), tf.int32), len(condition.shape), axis=1)
+
+
+def summarise_for_onnx(
+    inputs: tf.Tensor,
+    mask: tf.Tensor,
+    convolutions: Sequence[keras.layers.Conv1D],
+    lstm: FastLSTM,
+    project: Callable[[tf.Tensor], tf.Tensor],
+    score: Callable[[tf.Tensor, tf.Tensor], tf.Tensor],
+) -> list[tf.Tensor]:
+    """A vector per post for each window, from one LSTM node that skips the batch's shared padding.
+
+    The states that padding leads to depend only on the weights, so they are constants of the graph.
+    Attention is `score` of the states that `project` has been applied to, and of the last state.
+    """
+    batch, total_steps, count = tf.shape(inputs)[0], inputs.shape[1], len(convolutions)
+    skipped = shared_padding(mask)
+    steps = total_steps - skipped
+    words = inputs[:, skipped:] * tf.cast(mask[:, skipped:, None], tf.float32)
+    words = tf.transpose(words, [1, 0, 2])
+
+    # A window that ends on the first word reaches back into the padding, as far as there is any.
+    reach = np.array([layer.kernel_size[0] for layer in convolutions], np.int32) - 1
+    overlaps = tf.minimum(reach, skipped)
+    features = []
+    for convolution, overlap in zip(convolutions, tf.unstack(overlaps), strict=True):
+        size = convolution.kernel_size[0]
+        padded = tf.pad(words, [[overlap, size - 1 - overlap], [0, 0], [0, 0]])
+        patches = tf.concat([padded[at : at + steps] for at in range(size)], axis=-1)
+        kernel = tf.reshape(convolution.kernel, [-1, convolution.filters])
+        features.append(tf.nn.relu(patches @ kernel + convolution.bias))
+
+    window = tf.range(count * batch) // batch
+    lengths = tf.gather(steps - reach + overlaps, window)
+    padding_steps = tf.gather(skipped - overlaps, window)
+    padding_h, padding_c = _states_of_padding(convolutions, lstm, total_steps)
+    start = [
+        tf.gather(states.reshape(-1, lstm.units), window * total_steps + padding_steps)
+        for states in (padding_h, padding_c)
+    ]
+    states, final, _ = onnx_lstm(lstm, tf.concat(features, axis=1), lengths, *start)
+    states = tf.transpose(states, [1, 0, 2])
+
+    # Attention weighs the skipped steps too.
+    padding_h = tf.constant(padding_h[:, 1:])
+    projected = [
+        tf.gather(project(padding_h), window),
+        project(states),
+    ]
+    scores = score(tf.concat(projected, axis=1), final)
+    is_read = [
+        tf.range(total_steps - 1) < padding_steps[:, None],
+        tf.range(steps) < lengths[:, None],
+    ]
+    weights = tf.nn.softmax(tf.where(tf.concat(is_read, axis=1), scores, scores.dtype.min))
+    from_padding = tf.reshape(weights[:, : total_steps - 1], [count, batch, -1]) @ padding_h
+    from_words = weights[:, None, total_steps - 1 :] @ states
+    return tf.unstack(from_padding + tf.reshape(from_words, [count, batch, lstm.units]))
+
+
+def _states_of_padding(
+    convolutions: Sequence[keras.layers.Conv1D], lstm: FastLSTM, count: int
+) -> list[np.ndarray]:
+    """`h` and `c` after 0 to `count - 1` steps of padding, each `(windows, count, units)`."""
+    with precomputing():
+        features = tf.nn.relu([convolution.bias.value for convolution in convolutions])
+        history = [[tf.zeros([len(convolutions), lstm.units])] * 2]
+        while len(history) < count:
+            history.append(lstm.cell.call(features, history[-1])[1])
+        return list(np.transpose(history, [1, 2, 0, 3]))

@@ -1,7 +1,7 @@
 """The cache of a function of one word."""
 
-from hatezoo.preprocessing import word_cache
-from hatezoo.preprocessing.word_cache import WordCache
+from hatezoo.bicaps.tuned import pieces
+from hatezoo.bicaps.tuned.pieces import WordCache
 
 
 def test_each_word_is_computed_once():
@@ -12,7 +12,7 @@ def test_each_word_is_computed_once():
 
 
 def test_its_memory_is_bounded(monkeypatch):
-    monkeypatch.setattr(word_cache, "_MOST_WORDS", 3)
+    monkeypatch.setattr(pieces, "_MOST_WORDS", 3)
     cache = WordCache(len)
     assert list(cache.map([*"abcde", "x" * 1000])) == [1, 1, 1, 1, 1, 1000]
     assert list(cache) == ["d", "e"]
