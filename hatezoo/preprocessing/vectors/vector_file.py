@@ -11,6 +11,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from hatezoo.data.cache import file_digests
 from hatezoo.errors import HatezooError
 from hatezoo.files import sha256_of
 from hatezoo.preprocessing.vectors import formats
@@ -96,7 +97,7 @@ def content_digest(path: Path) -> str:
 
 @lru_cache(maxsize=32)
 def _remembered_digest(path: Path, version: tuple[int, ...]) -> str:
-    return sha256_of(path)[:16]
+    return file_digests(path)["sha256"][:16]
 
 
 def _is_file(path: Path) -> bool:
