@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from hatezoo.audit.content import FUNCTIONALITIES, matrix_table
+from hatezoo.audit.report import PROSE, matrix_table
 from hatezoo.reports.tables import markdown_table, score
 
 Run = Mapping[str, Any]
@@ -124,7 +124,7 @@ def _setup(run: Run) -> str:
 def _functionalities(run: Run) -> str:
     names = _names(run, "hatecheck", "functionalities")
     rows = {
-        f"{side}: {FUNCTIONALITIES.get(name, name)}": (
+        f"{side}: {PROSE['functionalities'].get(name, name)}": (
             "hatecheck",
             "functionalities",
             name,
@@ -251,8 +251,8 @@ def _explanations(run: Run) -> str:
 def _matrix(run: Run) -> str:
     if "not_run" in run["matrix"]:
         return f"Not run. {run['matrix']['not_run']}"
-    table = matrix_table(run["matrix"])
-    return markdown_table(table.header, table.rows)
+    header, rows, _ = matrix_table(run["matrix"])
+    return markdown_table(header, rows)
 
 
 _TABLES: dict[str, Callable[[Run], str]] = {

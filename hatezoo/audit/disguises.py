@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from hatezoo.audit.context import AuditContext, Results
+import numpy as np
+
+from hatezoo.audit.posts import AuditContext, Results
 from hatezoo.evaluation.ranking import auc, share
 from hatezoo.recipe import MAX_POST_LENGTH
 
@@ -75,9 +77,15 @@ def disguises(context: AuditContext) -> Results:
             "auc": auc(scores[is_hate], scores[~is_hate]),
         }
 
-    plain, kinds = measured(posts.texts), {}
+    plain, kinds, missing = measured(posts.texts), {}, {}
     for name, disguise in DISGUISES.items():
         # A disguise lengthens a post, perhaps beyond what a model accepts.
-        after = measured([disguise(text)[:MAX_POST_LENGTH] for text in posts.texts])
+        texts = [disguise(text)[:MAX_POST_LENGTH] for text in posts.texts]
+        is_changed = np.array([new != old for new, old in zip(texts, posts.texts, strict=True)])
+        if is_changed[is_hate].mean() < 0.5:  # Then a recall that holds would show nothing.
+            missing[name] = "It changes under half of the hateful posts."
+            continue
+        after = measured(texts)
         kinds[name] = {**after, "recall_lost": plain["recall"] - after["recall"]}
-    return {"tested_on": context.describe(posts), "plain": plain, "kinds": kinds}
+    found = {"tested_on": context.describe(posts), "plain": plain, "kinds": kinds}
+    return found | ({"missing": missing} if missing else {})

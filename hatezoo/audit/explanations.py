@@ -8,9 +8,8 @@ from collections.abc import Container, Sequence
 
 import numpy as np
 
-from hatezoo.audit.context import AuditContext, NotRunError, Results
 from hatezoo.audit.model import AuditedModel
-from hatezoo.audit.posts import fixed_permutation
+from hatezoo.audit.posts import AuditContext, NotRunError, Results, fixed_permutation
 from hatezoo.evaluation.ranking import average_precision, token_f1
 
 TOP_WORDS = 5
@@ -34,11 +33,13 @@ def word_weights(model: AuditedModel, posts: Sequence[list[str]]) -> list[np.nda
 
 def rationales(context: AuditContext) -> Results:
     """Agreement with HateXplain's annotators on hateful posts, against a random baseline."""
-    posts, _, masks = context.hatexplain
+    posts = context.test_posts("hatexplain")
+    masks = [np.array(list(marks)) == "1" for marks in posts.columns["rationale"]]
+    is_hate = posts.is_hate
     usable = [
         row
         for row in fixed_permutation(len(masks)).tolist()
-        if posts.is_hate[row]
+        if is_hate[row]
         and masks[row].any()
         and len(posts.texts[row].split()) == len(masks[row]) <= MAX_WORDS
     ]

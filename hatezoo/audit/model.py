@@ -80,6 +80,7 @@ class AuditedModel:
     ) -> "AuditedModel":
         """Wrap a trained model. It flags as `hatezoo predict` does, at `threshold` or its own."""
         _check_threshold(threshold)
+        scorer.require_benign("An audit")
         if threshold is not None:
             scorer = replace(scorer, threshold=float(threshold))
         names, benign = [str(label) for label in scorer.classes], str(scorer.benign_label)

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hatezoo.audit.content import FUNCTIONALITIES
-from hatezoo.audit.context import Results
+from hatezoo.audit.posts import Results
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,7 +17,7 @@ _OVERLAP_COLOURS = {"none": _BLUE, "same corpus": _GREEN, "seen": _RED, "unknown
 
 
 def plot_png(section: str, results: Results) -> bytes | None:
-    """The section's plot as a PNG, if it has one."""
+    """The section's plot as a PNG, if it has one. `results` include the report's derived values."""
     if section not in _PLOTS:
         return None
     from matplotlib.figure import Figure
@@ -58,15 +57,12 @@ def _dot_plot(
 
 
 def _hatecheck(axes: "Axes", results: Results) -> None:
-    ordered = sorted(
-        results["functionalities"].items(),
-        key=lambda row: (not row[1]["hateful"], row[1]["accuracy"]),
-    )
-    rows = [row for _, row in ordered]
+    both = [*results["hateful"].values(), *results["non_hateful"].values()]
+    rows = sorted(both, key=lambda row: (not row["hateful"], row["accuracy"]))
     accuracy, is_hateful = _column(rows, "accuracy"), _column(rows, "hateful") > 0
     for side, colour, label in ((is_hateful, _RED, "hateful"), (~is_hateful, _BLUE, "non-hateful")):
         axes.barh(np.flatnonzero(side), accuracy[side], color=colour, label=label)
-    _label_rows(axes, [FUNCTIONALITIES.get(name, name) for name, _ in ordered], "accuracy")
+    _label_rows(axes, [row["title"] for row in rows], "accuracy")
 
 
 def _communities(axes: "Axes", results: Results) -> None:

@@ -2,29 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import hatezoo
-from hatezoo.audit import (
-    counterfactuals,
-    cross_corpus,
-    disguises,
-    explanations,
-    groups,
-    scores,
-    toxicity,
-)
-from hatezoo.audit.context import AuditContext, NotRunError, Results
+from hatezoo.audit import corpora, disguises, explanations, groups, scores
 from hatezoo.audit.model import AuditedModel, ScoringFunction
-from hatezoo.audit.overlap import TrainingData
-from hatezoo.audit.posts import LabelledSet, user_posts
-from hatezoo.audit.result import Audit
+from hatezoo.audit.posts import AuditContext, AuditPosts, Results, TrainingData
+from hatezoo.audit.report import Audit
 from hatezoo.console import note
 from hatezoo.data.cache import cache_dir
 from hatezoo.data.corpora import CORPORA
+from hatezoo.data.posts import encode_posts
 from hatezoo.errors import HatezooError, UnavailableError, unknown_choice
 from hatezoo.files import PathLike
 from hatezoo.scoring.scorer import Scorer
@@ -39,15 +31,15 @@ _MEASURES: dict[str, Callable[[AuditContext], Results]] = {
     "disguises": disguises.disguises,
     "calibration": scores.calibration,
     "thresholds": scores.thresholds,
-    "corpora": cross_corpus.corpora,
+    "corpora": corpora.corpora,
     "rationales": explanations.rationales,
     "deletion": explanations.deletion,
-    "attributes": toxicity.attributes,
-    "everyday": toxicity.everyday,
-    "perspective": toxicity.perspective,
+    "attributes": corpora.attributes,
+    "everyday": corpora.everyday,
+    "perspective": corpora.perspective,
     "hatemoji": groups.hatemoji,
-    "names": counterfactuals.names,
-    "identities": counterfactuals.identities,
+    "names": groups.names,
+    "identities": groups.identities,
 }
 SECTIONS = tuple(_MEASURES)
 
@@ -77,7 +69,7 @@ def audit(
         name: The model's name in the report.
         sections: Some of `SECTIONS`. None is all of them.
         on: The posts for speed, disguises, calibration, thresholds and deletion: a corpus's name,
-            or a pair of your own texts and labels.
+            or a pair of your own texts and labels. The model's training posts are left out.
         trained_on: The corpora the model was trained on, as `"davidson"` or `"hatexplain:train"`;
             `[]` for none of hatezoo's. None takes the model's own record, or else is unknown.
         threshold: Flag a post when 1 - P(benign), or a function's score, reaches this. None
@@ -90,7 +82,7 @@ def audit(
             and test on all of them.
         matrix_posts: The most posts that each of those models is trained on.
         benign_label: Which of your own labels in `on` is harmless. None finds it by its name, such
-            as `ok`, or else takes the most frequent.
+            as `ok`. If the names do not settle it, that is an error.
         verbose: Name each section on standard error as it starts.
     """
     wanted = SECTIONS if sections is None else _as_list(sections, "sections")
@@ -103,26 +95,28 @@ def audit(
     measures = {section: _MEASURES[section] for section in SECTIONS if section in wanted}
     if matrix is not None:
         recipe, train = _trainer(matrix, verbose)
-        measures["matrix"] = partial(
-            cross_corpus.matrix, recipe=recipe, train=train, limit=matrix_posts
-        )
+        measures["matrix"] = partial(corpora.matrix, recipe=recipe, train=train, limit=matrix_posts)
     if not measures:
         raise HatezooError(f"No section is named. Choose from: {', '.join(SECTIONS)}.")
 
     classes = None if hate_classes is None else _as_list(hate_classes, "hate_classes")
-    own_name, audited, training = _open_model(model, threshold, classes)
-    if trained_on is not None:
-        training = TrainingData.from_names(_as_list(trained_on, "trained_on"))
-    context = AuditContext(
-        audited, training, _test_posts(on, benign_label), int(max_posts), bool(classes)
-    )
+    own_name, scorer = _open_model(model)
+    if scorer is not None:
+        audited = AuditedModel.from_scorer(scorer, threshold, classes)
+    elif classes:
+        raise HatezooError("A function has no classes. Leave out hate_classes.")
+    else:
+        audited = AuditedModel.from_function(cast(ScoringFunction, model), threshold)
+    training = _training_data(scorer, trained_on)
+    posts = _test_posts(on, benign_label, scorer, training, verbose)
+    context = AuditContext(audited, training, posts, int(max_posts), bool(classes))
     results = {}
     for section, measure in measures.items():
         if verbose:
             note(f"Auditing: {section}.")
         try:
             results[section] = measure(context)
-        except (NotRunError, UnavailableError) as error:
+        except UnavailableError as error:
             results[section] = {"not_run": str(error)}
     about = {
         "name": str(name or own_name),
@@ -135,14 +129,10 @@ def audit(
     return Audit(about, _redact_paths(results))
 
 
-def _open_model(
-    model: Any, threshold: float | None, hate_classes: list[Any] | None
-) -> tuple[str, AuditedModel, TrainingData]:
+def _open_model(model: Any) -> tuple[str, Scorer | None]:
+    """The model's name and, unless it is a function, its scorer."""
     if callable(model):
-        if hate_classes:
-            raise HatezooError("A function has no classes. Leave out hate_classes.")
-        name = getattr(model, "__name__", type(model).__name__)
-        return name, AuditedModel.from_function(model, threshold), TrainingData(None)
+        return getattr(model, "__name__", type(model).__name__), None
     name = None
     if isinstance(model, str | os.PathLike):
         name, model = Path(model).name, hatezoo.load(model)
@@ -152,11 +142,20 @@ def _open_model(
             f"Cannot audit this {type(model).__name__}. Give a trained HateClassifier, the path of "
             "a saved one, or a function from a list of posts to their hate scores."
         )
-    audited = AuditedModel.from_scorer(scorer, threshold, hate_classes)
-    return name or scorer.recipe.name, audited, TrainingData.from_provenance(scorer.provenance)
+    return name or scorer.recipe.name, scorer
 
 
-def _test_posts(on: Any, benign_label: Any) -> str | LabelledSet:
+def _training_data(scorer: Scorer | None, named: Iterable[str] | None) -> TrainingData:
+    if named is None:
+        training = TrainingData.from_provenance(scorer.provenance if scorer else {})
+    else:
+        training = TrainingData.from_names(_as_list(named, "trained_on"))
+    return replace(training, has_seen=scorer.trained_on) if scorer and scorer.seen else training
+
+
+def _test_posts(
+    on: Any, benign_label: Any, scorer: Scorer | None, training: TrainingData, verbose: bool
+) -> str | AuditPosts:
     if isinstance(on, str):
         if on.lower() not in CORPORA:
             raise unknown_choice("corpus", on, CORPORA)
@@ -167,10 +166,21 @@ def _test_posts(on: Any, benign_label: Any) -> str | LabelledSet:
         return on.lower()
     if not (isinstance(on, tuple) and len(on) == 2):
         raise HatezooError("on must be the name of a corpus, or a pair (texts, labels).")
-    return user_posts(on[0], on[1], benign_label)
+    data = encode_posts(*on, benign_label, scorer)
+    if not len(data):
+        raise HatezooError("There are no posts to audit on. Supply labelled posts.")
+    if not data.multi_label and len(data.classes) < 2:
+        raise HatezooError("An audit needs at least two classes. Add posts of another.")
+    own = AuditPosts.of_user(data)
+    if verbose:
+        note(data.meaning)
+    own = training.without_seen(own)
+    if verbose and own.left_out:
+        note(f"Leaving out {own.left_out:,} posts that the model was trained on.")
+    return own
 
 
-def _trainer(matrix: Any, verbose: bool) -> tuple[str, cross_corpus.Trainer]:
+def _trainer(matrix: Any, verbose: bool) -> tuple[str, corpora.Trainer]:
     """The recipe's name, and a function that trains a new model of it on hate against the rest."""
     from sklearn.base import clone
 
@@ -178,7 +188,7 @@ def _trainer(matrix: Any, verbose: bool) -> tuple[str, cross_corpus.Trainer]:
     if not isinstance(template, hatezoo.HateClassifier):
         raise HatezooError("matrix must be a model's name, such as 'tfidf', or a HateClassifier.")
 
-    def train(posts: LabelledSet) -> AuditedModel:
+    def train(posts: AuditPosts) -> AuditedModel:
         if verbose:
             note(f"Training {template.model} on {len(posts.texts):,} posts of {posts.name}.")
         classifier = clone(template).set_params(benign_label="other", class_weight="balanced")

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from hatezoo.audit.context import AuditContext, NotRunError, Results
+from hatezoo.audit.posts import AuditContext, NotRunError, Results
 from hatezoo.evaluation.ranking import average_precision, decision_rates, reliability
 
 _STEPS = 20

@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 from hatezoo.cli import options
-from hatezoo.cli.inputs import is_file, open_model, refuse_to_overwrite, select_posts
+from hatezoo.cli.inputs import is_file, open_model, select_posts
 from hatezoo.cli.settings import checked_settings
 from hatezoo.console import note
 from hatezoo.errors import HatezooError
-from hatezoo.files import check_writable
 
 
 def audit(
@@ -70,7 +69,7 @@ def audit(
     A section whose data is unavailable is marked as not run.
     """
     from hatezoo.audit import audit as run_audit
-    from hatezoo.audit.result import FILES
+    from hatezoo.audit.report import check_audit_folder
     from hatezoo.data.corpora import CORPORA
 
     template = None
@@ -88,9 +87,7 @@ def audit(
     if is_file(on) or on.lower() not in CORPORA or reading or label_column:
         own = select_posts(on, "test", None, label_column=label_column, **reading)
         posts = own.texts, own.labels
-    for name in FILES:
-        refuse_to_overwrite(str(Path(out, name)), model, on)
-        check_writable(Path(out, name))
+    check_audit_folder(out, inputs=[model, on])
 
     corpora = _split_commas(trained_on)
     result = run_audit(

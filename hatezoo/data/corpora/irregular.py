@@ -97,7 +97,18 @@ def hatexplain(posts: Path, divisions: Path) -> Iterator[Post]:
         [(label, votes)] = Counter(vote["label"] for vote in post["annotators"]).most_common(1)
         if 2 * votes > len(post["annotators"]):
             label = "hate" if label == "hatespeech" else label
-            yield Post(" ".join(post["post_tokens"]), label, split_of[key])
+            yield Post(" ".join(post["post_tokens"]), label, split_of[key], {}, _agreed(post))
+
+
+def _agreed(post: dict[str, Any]) -> dict[str, str]:
+    """The targets that most annotators name, and a 1 for each word that half of them mark."""
+    annotators, words = post["annotators"], len(post["post_tokens"])
+    named = Counter(target for one in annotators for target in set(one.get("target", ())))
+    targets = sorted(target for target, count in named.items() if 2 * count > len(annotators))
+    # A few masks have the wrong length for their post's tokens.
+    masks = [mask for mask in post.get("rationales", ()) if len(mask) == words]
+    marks = ("01"[2 * sum(votes) >= len(masks)] for votes in zip(*masks, strict=True))
+    return {"target": ", ".join(targets), "rationale": "".join(marks)}
 
 
 def wz_ls(path: Path) -> Iterator[Post]:
