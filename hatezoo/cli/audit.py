@@ -83,10 +83,10 @@ def audit(
         raise HatezooError("A report cannot go to standard output. Name a folder with --out.")
     scorer = open_model(model, runtime)
 
-    posts: str | tuple[list[str], list[str]] = on
+    posts: str | tuple[list[str], object] = on
     if is_file(on) or on.lower() not in CORPORA or reading or label_column:
         own = select_posts(on, "test", None, label_column=label_column, **reading)
-        posts = own.texts, own.labels
+        posts = own.texts, own.labels or own.annotations
     check_audit_folder(out, inputs=[model, on])
 
     corpora = _split_commas(trained_on)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import hatezoo
 from hatezoo.cli import main
 from hatezoo.data.corpora import CORPORA
 
@@ -63,9 +64,20 @@ def keyword():
     return spots_vile
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def model_path():
     return Path(__file__).parents[1] / "fixtures" / "version-1.hatezoo"
+
+
+@pytest.fixture(scope="session")
+def classifier(model_path):
+    """A saved model with attributes and a threshold. Tests must not change it."""
+    return hatezoo.load(model_path.with_name("version-2-attributes.hatezoo"))
+
+
+@pytest.fixture
+def scorer(classifier):
+    return classifier.scorer_
 
 
 @pytest.fixture

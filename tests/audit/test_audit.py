@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,9 +9,9 @@ import hatezoo
 from hatezoo import HatezooError
 from hatezoo.audit import SECTIONS, audit
 from hatezoo.audit.model import AuditedModel, hate_classes_of
-from hatezoo.audit.overlap import TrainingData
-from hatezoo.audit.posts import USER_POSTS, LabelledSet
+from hatezoo.audit.posts import USER_POSTS, AuditPosts, TrainingData
 from hatezoo.data import load_corpus
+from hatezoo.data.seen import SeenPosts
 
 PRESET = {"corpora": [{"name": "waseem", "splits": []}, {"name": "dynahate", "splits": ["train"]}]}
 A_FILE = {"data": {"name": "mine.csv", "splits": [], "sha256": "abc"}}
@@ -26,6 +27,9 @@ A_FILE = {"data": {"name": "mine.csv", "splits": [], "sha256": "abc"}}
         (PRESET, USER_POSTS, (), "xyz", "unknown"),
         ({"data": {"name": "trac", "splits": ["fb"]}}, "trac", ("fb", "sm"), None, "seen"),
         ({"data": {"name": "trac", "splits": []}}, "trac", ("fb", "sm"), None, "seen"),
+        ({"data": {"name": "mlma", "splits": []}}, "mlma-fr", (), None, "seen"),
+        ({"data": {"name": "mlma-fr", "splits": []}}, "mlma", (), None, "seen"),
+        ({"data": {"name": "mlma-ar", "splits": []}}, "mlma-fr", (), None, "none"),
         (A_FILE, USER_POSTS, (), "abc", "seen"),
         (A_FILE, "davidson", (), "abc", "seen"),
         (A_FILE, "davidson", (), "xyz", "unknown"),
@@ -34,7 +38,7 @@ A_FILE = {"data": {"name": "mine.csv", "splits": [], "sha256": "abc"}}
     ],
 )
 def test_overlap_with_the_training_data(provenance, name, splits, digest, expected):
-    posts = LabelledSet(name, [], np.array([]), splits, digest=digest)
+    posts = AuditPosts(name, [], [], list(splits), digest=digest)
     assert TrainingData.from_provenance(provenance).overlap(posts) == expected
 
 
@@ -53,8 +57,7 @@ def test_hate_classes_are_found_by_name_or_are_all_harmful_ones():
 
 
 @pytest.mark.parametrize("threshold", [None, 0.05, 0.9])
-def test_a_classifier_flags_the_same_posts_as_predict(model_path, threshold):
-    scorer = hatezoo.load(model_path.with_name("version-2-attributes.hatezoo")).scorer_
+def test_a_classifier_flags_the_same_posts_as_predict(scorer, threshold):
     posts = ["The Vorlaks are locusts", "what a kind cook", "you are a fool", "", "rotten cats"]
     scores, model = scorer.score(posts), AuditedModel.from_scorer(scorer, threshold)
     hate, neither, offensive = scores.probabilities.T
@@ -71,8 +74,7 @@ def test_a_classifier_flags_the_same_posts_as_predict(model_path, threshold):
         np.testing.assert_allclose(view(posts).scores, expected, atol=1e-6)
 
 
-def test_labels_that_do_not_name_hate_are_scored_by_any_harm(model_path):
-    classifier = hatezoo.load(model_path.with_name("version-2-attributes.hatezoo"))
+def test_labels_that_do_not_name_hate_are_scored_by_any_harm(classifier):
     sample = load_corpus("sample")
     texts, is_removed = sample.texts, np.array(sample.labels) != "neither"
     harm = 1 - classifier.predict_proba(texts)[:, 1]
@@ -85,9 +87,53 @@ def test_labels_that_do_not_name_hate_are_scored_by_any_harm(model_path):
         assert step["recall"] == np.mean(classifier.predict(texts)[is_removed] != "neither")
 
 
-def test_guessing_the_benign_label_warns(keyword):
-    with pytest.warns(hatezoo.errors.HatezooWarning, match="most frequent label, 'b'"):
-        audit(keyword, sections="speed", on=(list("vwxyz"), list("aabbb")))
+def test_the_harmless_label_is_never_guessed(keyword):
+    on = list("vwxyz"), list("aabbb")
+    with pytest.raises(HatezooError, match="--benign-label"):
+        audit(keyword, sections="speed", on=on)
+    found = audit(keyword, sections="speed", on=on, benign_label="a").sections["speed"]
+    assert (found["tested_on"]["hate_labels"], found["tested_on"]["hateful"]) == (["b"], 3)
+
+
+def test_a_model_without_a_harmless_class_is_refused(scorer):
+    with pytest.raises(HatezooError, match=r"An audit needs a harmless class.*--benign-label"):
+        audit(replace(scorer, benign=None, threshold=None), sections="names")
+
+
+def test_with_several_labels_a_post_any_of_them_is_harmful(keyword):
+    on = ["vile", "a", "b", "c"], {"rude": [1, 0, 0, 0], "spam": [1, 1, 0, 0]}
+    found = audit(keyword, sections="thresholds", on=on).sections["thresholds"]
+    assert found["as_deployed"] == {"precision": 1, "recall": 0.5, "false_alarms": 0}
+
+
+def test_a_users_posts_that_the_model_was_trained_on_are_left_out(scorer):
+    texts, labels = [f"post number {n}" for n in range(30)], ["ok", "hate"] * 15
+    trained = replace(scorer, seen=[SeenPosts.of(texts[:20], seed=0)], provenance={})
+    result = audit(trained, sections="calibration", on=(texts, labels))
+    found = result.sections["calibration"]
+    fresh = audit(scorer, sections="calibration", on=(texts[20:], labels[20:]))
+    assert [found["tested_on"][key] for key in ("posts", "left_out", "overlap")] == [10, 20, "none"]
+    assert found["brier"] == fresh.sections["calibration"]["brier"]
+    assert "[20 training posts left out]" in str(result)
+    with pytest.raises(HatezooError, match="trained on 20 of the 20 posts"):
+        audit(trained, sections="calibration", on=(texts[:20], labels[:20]))
+
+
+def test_a_corpus_that_was_trained_on_as_a_file_gives_no_figure(invented, scorer):
+    trained = replace(scorer, seen=[SeenPosts.of(load_corpus("hatexplain").texts, seed=0)])
+    found = audit(trained, sections=["communities", "thresholds"]).sections
+    assert all("trained on 40 of the 40 posts" in one["not_run"] for one in found.values())
+
+
+@pytest.mark.parametrize("name", ["audit.html", "audit.json"])
+def test_only_an_earlier_audit_is_replaced(keyword, command, model_path, tmp_path, name):
+    result = audit(keyword, sections="names")
+    assert result.save(tmp_path / "audit") == result.save(tmp_path / "audit")
+    (mine := tmp_path / "audit" / name).write_text('{"mine": 1}')
+    with pytest.raises(HatezooError, match="not an audit"):
+        result.save(mine.parent)
+    status, _, err = command("--model", model_path, "--sections", "names")
+    assert (status, err.count("\n"), mine.read_text()) == (2, 1, '{"mine": 1}')
 
 
 def test_flagging_an_offensive_post_is_no_false_alarm(model_path):
@@ -149,7 +195,7 @@ def test_without_data_every_section_says_why_it_was_not_run(keyword):
         ({"matrix": "tfdif"}, "Did you mean 'tfidf'"),
         ({"on": "hatechek"}, "Unknown corpus"),
         ({"on": "goemotions"}, "no labels"),
-        ({"benign_label": "ok"}, "Unknown label"),
+        ({"benign_label": "ok"}, "Unknown benign label"),
         ({"on": ["a", "b"]}, "a pair"),
         ({"on": (["a", "b"], [1, 1])}, "An audit needs at least two classes"),
     ],
@@ -163,7 +209,7 @@ def test_mistakes_get_one_clear_line(keyword, how, message):
 def test_the_command_audits_a_model_on_a_file(command, model_path, tmp_path):
     (tmp_path / "mine.csv").write_text("text,label\nNA,ok\n007,ok\nvile,hate\nnull,hate\nx,ok\n")
     sections = ("--sections", "speed,hatecheck")
-    status, out, _ = command(
+    status, out, err = command(
         "--model", model_path, "--on", "mine.csv", *sections, "--trained-on", "none"
     )
     saved = json.loads((tmp_path / "audit" / "audit.json").read_text())
@@ -171,6 +217,7 @@ def test_the_command_audits_a_model_on_a_file(command, model_path, tmp_path):
     assert (status, tested["posts"], tested["hateful"]) == (0, 5, 2)
     assert saved["model"]["trained_on"] == []
     assert "hatecheck  not run: " in out
+    assert re.search("'ok'.* harmless in the column 'label'", err)
 
 
 @pytest.mark.parametrize(
@@ -180,7 +227,7 @@ def test_the_command_audits_a_model_on_a_file(command, model_path, tmp_path):
         (["--hate-class", "nope"], "Unknown class"),
         (["--on", "absent.csv"], "absent.csv"),
         (["--set", "epochs=1"], "Add --matrix"),
-        (["--out", "taken"], "Cannot write"),
+        (["--out", "taken"], "is a file"),
     ],
 )
 def test_the_command_refuses_mistakes(command, model_path, tmp_path, arguments, message):

@@ -4,13 +4,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from hatezoo.audit import audit, cross_corpus
-from hatezoo.audit.context import AuditContext
+from hatezoo.audit import audit, corpora
 from hatezoo.audit.disguises import DISGUISES
 from hatezoo.audit.explanations import word_weights
 from hatezoo.audit.model import AuditedModel
-from hatezoo.audit.overlap import TrainingData
-from hatezoo.audit.posts import split_corpus
+from hatezoo.audit.posts import AuditContext, TrainingData, split_corpus
 from hatezoo.data import Corpus
 from hatezoo.data.splits import letters_key
 
@@ -47,6 +45,18 @@ def test_disguises_lower_the_recall_of_a_keyword_model(section):
     assert found["plain"] == {"recall": 0.75, "false_alarms": 0.25, "auc": 0.75}
     lost = {name: one["recall_lost"] for name, one in found["kinds"].items()}
     assert lost == {**dict.fromkeys(DISGUISES, 0.75), "friendly padding": 0}
+
+
+def test_a_disguise_that_leaves_another_script_alone_is_not_called_harmless(keyword):
+    on = (
+        ["ты vile очень", "какой глупый вопрос", "это очень грубо", "спасибо большое"],
+        [1, 1, 1, 0],
+    )
+    result = audit(keyword, sections="disguises", on=on)
+    found = result.sections["disguises"]
+    assert list(found["kinds"]) == ["joined words", "friendly padding"]
+    assert {*found["kinds"], *found["missing"]} == set(DISGUISES)
+    assert "accents was not run" in result.to_html()
 
 
 @pytest.mark.parametrize(
@@ -174,7 +184,7 @@ def test_the_matrix_never_trains_on_a_duplicate_of_a_test_post(invented, keyword
         trained.extend(posts.texts)
         return model
 
-    found = cross_corpus.matrix(
+    found = corpora.matrix(
         AuditContext(model, TrainingData(None), "hatexplain", 100), "keyword", train, 100
     )
     assert found["rows"] == {"hatexplain": {"training_posts": 6, "auc": {"hatexplain": 0.75}}}
