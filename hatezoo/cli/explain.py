@@ -86,12 +86,12 @@ def explain(
             columns = table.columns
         if path is not None:
             _check_replaceable(path, Input(files=files, reading=reading), columns)
-        if columns != ["text"]:
-            note_text_column(table.text_column, reading)
         stream = resources.enter_context(_open_output(path, format))
         progress = resources.enter_context(progress_bar(enabled=not (texts or on_screen)))
         task = progress.add_task("Explaining", total=None)
         for count, row in enumerate(rows, start=1):
+            if count == 1 and columns != ["text"]:
+                note_text_column(table.text_column, reading)
             explanation = explain_post(scorer, row.text, method=method, label=target)
             prefix = "" if texts else f"row {row.number}: "
             if format == "jsonl":

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from hatezoo.scoring.batches import Input, Scored
     from hatezoo.scoring.scorer import Scorer
 
+_NO_TEXT = ("", "#NAME?")  # what Excel saves for a post that starts with a dash
 _LANGUAGE_STRETCH = 10_000
 
 
@@ -138,20 +139,19 @@ def _score_files(
 
 
 def _naming_text_columns(scored: "Scored", reading: options.FileOptions) -> "Scored":
-    """Name each column that is read, and at the end count the rows in which it was empty."""
-    named, blanks, first = set(), 0, ""
+    """Name each column that is read, and at the end count the rows whose text was missing."""
+    named, missing, first = set(), 0, ""
     for batch, scores in scored:
-        if batch.columns != ["text"]:
-            if batch.text_column not in named:
-                named.add(batch.text_column)
-                note_text_column(batch.text_column, reading)
-            for row in batch.rows:
-                if not row.text.strip():
-                    blanks, first = blanks + 1, first or f"{batch.file}, row {row.number}"
+        if (is_table := batch.columns != ["text"]) and batch.text_column not in named:
+            named.add(batch.text_column)
+            note_text_column(batch.text_column, reading)
+        for row in batch.rows:
+            if row.text.strip() in _NO_TEXT and (is_table or row.fields.get("text") != ""):
+                missing, first = missing + 1, first or f"{batch.file}, row {row.number}"
         yield batch, scores
-    if blanks:
-        more = f" and {blanks - 1:,} more" if blanks > 1 else ""
-        warn(f"{first}{more}: the text is empty, and gets the scores of a blank post.")
+    if missing:
+        more = f" and {missing - 1:,} more" if missing > 1 else ""
+        warn(f"{first}{more}: the text is missing, so the scores say nothing about the post.")
 
 
 def _checking_language(scored: "Scored") -> "Scored":

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -71,7 +71,9 @@ class Input:
         total, before = sum(sizes), 0
         for file, size in zip(self.files, sizes, strict=True):
             with open_table(file, **self.reading) as table:
-                for rows in chain([[]], table.batches(BATCH_SIZE)):
+                batches = table.batches(BATCH_SIZE)
+                first = list(islice(batches, 1))  # An early fault comes before any output.
+                for rows in chain([[]], first, batches):
                     read = table.fraction_read()
                     share = None if read is None else (before + read * size) / total
                     yield Batch(file, table.columns, table.text_column, rows, share, table.schema)

@@ -273,6 +273,12 @@ def test_a_fault_in_the_input_is_not_blamed_on_the_output(hatezoo, model_path):
 
 
 def test_rows_without_text_are_counted(hatezoo, model_path):
-    Path("in.csv").write_text("id,text\n1,hi\n2,\n3, \n")
+    Path("in.csv").write_text("id,text\n1,hi\n2,\n3,#NAME?\n")
     result = hatezoo("predict", "--input", "in.csv", "--model", model_path)
-    assert "warning: in.csv, row 3 and 1 more: the text is empty" in result.err
+    assert "warning: in.csv, row 3 and 1 more: the text is missing" in result.err
+
+
+@pytest.mark.parametrize("name", ["mixed-keys.jsonl", "truncated-text.jsonl"])
+def test_a_refusal_is_one_line_and_no_rows(hatezoo, model_path, name):
+    result = hatezoo("predict", "--input", CASES / name, "--model", model_path)
+    assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)

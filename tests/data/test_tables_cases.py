@@ -66,26 +66,34 @@ def test_cut_text_is_refused_naming_both_columns():
         ("a.jsonl", [{"text": "hi"}] * 9000 + [{"text": None, "body": IDIOT}], "row 9001: .*body"),
         (
             "a.jsonl",
-            [{"text": f"{START}… https://t.co/x", "extended": {"full_text": f"{START} {IDIOT}"}}],
+            [
+                {
+                    "text": f"RT @ann: {START}… https://t.co/x",
+                    "extended": {"full_text": f"{START} {IDIOT}"},
+                }
+            ],
             "'extended.full_text' is not",
         ),
         ("a.json", [{"text": LOVELY, "replies": [{"text": IDIOT}]}], "--rows replies"),
     ],
     ids=range(6),
 )
+@pytest.mark.filterwarnings("ignore:.*also has text")
 def test_posts_in_another_column_are_never_missed(saved, name, content, message):
     with pytest.raises(HatezooError, match=message):
         posts(saved(name, content))
 
 
-def test_a_second_column_that_adds_nothing_is_no_fault(saved):
+def test_a_second_column_that_continues_no_post_is_only_named(saved):
     rows = [
         {"text": f"{START}…", "full_text": f"{START}…", "quoted": {"text": IDIOT}},
         {"text": "...", "full_text": "... well"},
         {"text": LOVELY, "full_text": f"{LOVELY} https://t.co/x"},
         {"text": "", "full_text": None},
     ]
-    assert posts(saved("a.jsonl", rows)) == [row["text"] for row in rows]
+    with pytest.warns(HatezooWarning, match="also has text in 'full_text'") as caught:
+        assert posts(saved("a.jsonl", rows)) == [row["text"] for row in rows]
+    assert len(caught) == 1
 
 
 def test_lines_that_gave_no_row_are_named():

@@ -19,7 +19,7 @@ from hatezoo.data.tables.source import (
     as_they_arrive,
     split_lines,
 )
-from hatezoo.errors import HatezooError, unknown_choice
+from hatezoo.errors import HatezooError, unknown_choice, warn
 from hatezoo.files import PathLike
 from hatezoo.recipe import MAX_POST_LENGTH
 
@@ -33,7 +33,8 @@ _UNSUPPORTED_SIGNATURES = {
     b"%PDF-": "a PDF document. Save the posts as .csv or .txt",
 }
 _PLAIN_SUFFIXES = ("", ".txt")
-_MIN_CUT_LENGTH = 20
+_CUT_END_LENGTH = 20
+_NAME_IT = "Name the column to read with --text-column."
 _IF_LINES = "If each line is a post, use --input-format lines."
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -82,6 +83,7 @@ class Table:
     def __iter__(self) -> Iterator[Row]:
         column, is_guessed = self.text_column, not self._text.given
         rivals = self._rivals(self.columns) if is_guessed else []
+        unnamed = rivals.copy()
         for number, fields in self._rows:
             self._number, value = number, columns.value_at(fields, column)
             if value is MISSING:
@@ -97,8 +99,10 @@ class Table:
                 raise row_error(self.name, number, TOO_LONG)
             if is_guessed and (other := self._fuller_column(post, fields, rivals)):
                 problem = f"{column!r} is {'cut short' if post.strip() else 'empty'}"
-                advice = "Name the column to read with --text-column."
-                raise row_error(self.name, number, f"{problem}, and {other!r} is not. {advice}")
+                raise row_error(self.name, number, f"{problem}, and {other!r} is not. {_NAME_IT}")
+            if other := next((n for n in unnamed if columns.is_post(fields.get(n))), None):
+                unnamed.remove(other)
+                warn(f"{self.name} also has text in {other!r}, which is not read. {_NAME_IT}")
             # Half an emoji, left in JSON by a program that cut the post, cannot be encoded.
             yield Row(number, _LONE_SURROGATE.sub("\ufffd", post), fields)
 
@@ -116,18 +120,17 @@ class Table:
 
     def _fuller_column(self, post: str, fields: dict[str, Any], rivals: list[str]) -> str | None:
         """A column that holds the rest of a post that is cut, or a post where this one is blank."""
-        start = post.strip().removesuffix("...")
-        if len(before_ellipsis := post.rpartition("…")[0].strip()) >= _MIN_CUT_LENGTH:
-            start, fields = before_ellipsis, columns.flatten(fields)  # as in extended_tweet
-            rivals = self._rivals(fields)
-        elif not start:
-            rivals = [] if post.strip() else self._rivals(fields)
-        for path in rivals:
-            text = fields.get(path)
-            is_longer = isinstance(text, str) and len(text) > len(post) and text.startswith(start)
-            if is_longer and columns.is_post(fields[path][len(start) :]):
-                return path
-        return None
+        end = post.rpartition("…")[0].strip()[-_CUT_END_LENGTH:]
+        if len(end) == _CUT_END_LENGTH:  # Twitter nests the whole post, without its "RT @name:".
+            fields = columns.flatten(fields)
+            rests = {n: columns.as_text(fields[n]).partition(end)[2] for n in self._rivals(fields)}
+            rests = {n: rest for n, rest in rests.items() if not rest.lstrip().startswith("…")}
+        elif start := post.strip().rstrip(".…"):
+            texts = {n: columns.as_text(fields.get(n)) for n in rivals}
+            rests = {n: text[len(start) :] for n, text in texts.items() if text.startswith(start)}
+        else:
+            rests = {} if post.strip() else {n: fields[n] for n in self._rivals(fields)}
+        return next((name for name, rest in rests.items() if columns.is_post(rest)), None)
 
     def _sample(self, path: str) -> Iterator[Any]:
         """A column's first values. They are read lazily, so that a slow pipe is not waited for."""
