@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -82,20 +81,6 @@ def test_a_mistake_is_one_line_and_writes_nothing(hatezoo, model_path, tmp_path,
     assert result.status == 2
     assert advice in line
     assert [path.read_text() for path in tmp_path.iterdir()] == [posts]
-
-
-def test_a_piped_post_is_explained_without_tensorflow(model_path):
-    program = """
-import atexit, sys
-atexit.register(lambda: print({"tensorflow", "keras", "sklearn"} & set(sys.modules)))
-from hatezoo.cli import main
-main()
-"""
-    command = [sys.executable, "-c", program, "explain", "--model", model_path]
-    result = subprocess.run(command, input=POST, capture_output=True, check=True, text=True)
-
-    assert result.stdout.startswith("row 1: hate")
-    assert (result.stdout.splitlines()[-1], result.stderr) == ("set()", "")
 
 
 @pytest.mark.parametrize("name", ["out.txt", "out.html", "out.jsonl"])

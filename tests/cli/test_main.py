@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -37,7 +38,7 @@ import pytest
         ("evaluate sample --model bicaps --folds 1", "--folds"),
         (
             "evaluate sample --model tfidf --folds 2 --label-column a --label-column b",
-            "--folds takes one --label-column",
+            "--folds is for one --label-column",
         ),
         ("evaluate sample --model gone.hatezoo --folds 2", "Cannot read gone.hatezoo"),
         ("evaluate sample --model bicaps --set epochs=1", "Add --folds"),
@@ -62,20 +63,26 @@ def test_no_arguments_show_the_help(hatezoo):
     assert "reproduce" in result.out
 
 
-def test_quick_commands_do_not_import_slow_libraries(model_path):
+def test_quick_commands_need_no_slow_library_and_no_locale(model_path):
     program = """
 import sys
 from hatezoo.cli import main
-for command in (["--help"], ["--version"], ["models"], ["models", "bicaps"], sys.argv[1:]):
+scoring = ["explain", *sys.argv[2:]], ["predict", *sys.argv[1:]]
+for command in (["--help"], ["--version"], ["models"], ["models", "bicaps"], *scoring):
     try:
         main(command)
     except SystemExit as stop:
         assert stop.code == 0
 print({"tensorflow", "keras", "sklearn", "pandas", "scipy", "matplotlib"} & set(sys.modules))
 """
-    command = [sys.executable, "-c", program, "predict", "hello", "--model", model_path]
-    result = subprocess.run(command, capture_output=True, check=True)
-    assert (result.stdout.splitlines()[-1], result.stderr) == (b"set()", b"")
+    command = [sys.executable, "-c", program, "café 👍", "--model", model_path]
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    piped = b"The Vorlaks are locusts"
+    result = subprocess.run(command, input=piped, env=env, capture_output=True, check=True)
+    *lines, scored, imported = result.stdout.decode().splitlines()
+
+    assert any(line.startswith("row 1: hate") for line in lines)
+    assert (scored.split(",")[0], imported, result.stderr) == ("café 👍", "set()", b"")
 
 
 @pytest.mark.parametrize(
@@ -83,7 +90,7 @@ print({"tensorflow", "keras", "sklearn", "pandas", "scipy", "matplotlib"} & set(
 )
 def test_an_interrupted_run_harms_no_file(spawn, model_path, tmp_path, stop, status):
     output = tmp_path / "scored.csv"
-    output.write_text("earlier results")
+    output.write_text(earlier := "text,prediction,score_a\nhi,a,1.0\n")
     process = spawn("predict", "--model", model_path, "--output", output)
     process.stdin.write(b"a first post\n")
     process.stdin.flush()
@@ -94,7 +101,7 @@ def test_an_interrupted_run_harms_no_file(spawn, model_path, tmp_path, stop, sta
     process.send_signal(stop)
 
     assert (process.wait(60), process.stderr.read()) == (status, b"")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier results"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == [earlier]
 
 
 def test_rows_flow_through_a_pipe_which_may_close(spawn, model_path):
@@ -123,7 +130,7 @@ def test_a_full_disk_is_one_line(spawn):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
 @pytest.mark.parametrize(
     ("ending", "status", "results", "errors"),
-    [("hi >&-", 1, 0, 1), ("hi 2>&-", 0, 1, 0), ("hi <&-", 0, 1, 0), ("--input - <&-", 2, 0, 1)],
+    [("hi >&-", 1, 0, 1), ("hi 2>&- <&-", 0, 1, 0), ("--input - <&-", 2, 0, 1)],
 )
 def test_a_closed_stream_is_no_crash(ending, status, results, errors):
     command = ["sh", "-c", f'"$0" -m hatezoo predict --format jsonl {ending}', sys.executable]

@@ -75,11 +75,6 @@ def test_scores_never_replace_the_model(hatezoo, model_path):
     assert Path("m").read_bytes() == model_path.read_bytes()
 
 
-def test_typed_posts_do_not_depend_on_the_locale(spawn, model_path):
-    out, err = spawn("predict", "café 👍", "--model", model_path).communicate()
-    assert (out.decode().splitlines()[1].split(",")[0], err) == ("café 👍", b"")
-
-
 def test_a_name_may_start_with_a_tilde(hatezoo, model_path):
     Path("~old posts.csv").write_text("text\nhello\n")
     result = hatezoo("predict", "--input", "~old posts.csv", "--model", model_path)

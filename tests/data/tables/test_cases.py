@@ -13,7 +13,7 @@ import pytest
 from hatezoo.data.tables import columns, open_table
 from hatezoo.errors import HatezooError, HatezooWarning
 
-CASES = Path(__file__).parents[1] / "fixtures" / "cases" / "reading"
+CASES = Path(__file__).parents[2] / "fixtures" / "cases" / "reading"
 LOVELY, IDIOT = "What a lovely morning", "Shut up you idiot"
 START = "Thanks for the long reply, and"
 

@@ -11,7 +11,7 @@ import pytest
 from hatezoo.data.tables import open_table, read_labelled
 from hatezoo.errors import HatezooError, HatezooWarning
 
-EXPORTS = Path(__file__).parents[1] / "fixtures" / "exports"
+EXPORTS = Path(__file__).parents[2] / "fixtures" / "exports"
 THANKS, IDIOT, QUIET = (
     "Thanks for the lovely video",
     "You are an idiot",
@@ -109,7 +109,9 @@ def test_columns_are_counted_from_one_without_a_header(tmp_path):
     for path in (EXPORTS / "no-header.csv", tmp_path / "a.xlsx"):
         found = read_labelled(path, no_header=True, text_column="2", label_column="3")
         assert found.texts == [THANKS, IDIOT, "See you soon", "Oh do be quiet"]
-        assert (found.labels, found.row_numbers) == (["fine", "rude"] * 2, [1, 2, 3, 4])
+        assert list(found.labels) == ["fine", "rude"] * 2
+        with open_table(path, no_header=True, text_column="2") as table:
+            assert [row.number for row in table] == [1, 2, 3, 4]
 
     (path := tmp_path / "one.csv").write_text("text\nHello, you\nBye\n")
     assert posts(path, no_header=True) == ["text", "Hello, you", "Bye"]
