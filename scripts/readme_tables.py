@@ -1,20 +1,20 @@
 """The README's two tables, in words that need no paper at hand, and the preset's own figures."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from statistics import mean, stdev
+from types import ModuleType
 from typing import Any
 from zipfile import ZipFile
 
-from hatezoo.evaluation.metrics import weighted_f1
-from hatezoo.experiments.folds import confusions
-from hatezoo.experiments.jobs import DONE, NOT_RUN, Store
+from hatezoo.experiments.folds import CV
+from hatezoo.experiments.jobs import NOT_RUN, Store
 from hatezoo.reports.tables import markdown_table, score
-from hatezoo.reproduce.deephate import published as deephate
-from hatezoo.reproduce.five_folds import BASELINE
-from hatezoo.reproduce.kapil import published as kapil
-from hatezoo.reproduce.reporting import by_setup
+from hatezoo.reproduce.bicapshate import report as bicapshate
+from hatezoo.reproduce.deephate import report as deephate
+from hatezoo.reproduce.kapil import report as kapil
+from hatezoo.reproduce.reporting import by_setup, records
 
 _CORPORA = {"davidson": "Davidson", "fox-news": "Fox News", "kaggle": "Kaggle", "trac": "TRAC"}
 _CORPORA |= {"founta": "Founta", "hatexplain": "HateXplain", "waseem": "Waseem"}
@@ -46,11 +46,10 @@ def preset_table(audit: Mapping[str, Any]) -> str:
 
 def papers_table(results: Path) -> str:
     """Each paper's main model on each of its corpora, beside the published score and TF-IDF's."""
-    papers = {"bicapshate": _bicapshate, "deephate": _deephate, "kapil": _kapil}
     lines = [
-        [*line[:3], *(one if isinstance(one, str) else score(one) for one in line[3:])]
-        for paper, lines_of in papers.items()
-        for line in lines_of(Store(results, paper).rows())
+        *_bicapshate(Store(results, "bicapshate")),
+        *_five_folds(Store(results, "deephate"), "DeepHate", deephate),
+        *_five_folds(Store(results, "kapil"), "Kapil et al.'s best", kapil),
     ]
     return markdown_table(["model", "corpus", "score", "published", "ours", "TF-IDF"], lines, 3)
 
@@ -77,41 +76,19 @@ def _figure(found: Any, path: str) -> float | None:
     return found
 
 
-def _bicapshate(rows: list[dict[str, Any]]) -> Iterator[list[Any]]:
+def _bicapshate(store: Store) -> Iterator[list[Any]]:
     """The balanced tasks, which have several seeds."""
-    balanced = [row for row in rows if row["status"] == DONE and row["task"] == "balanced"]
-    own = [row for row in balanced if row.get("system", "bicaps") == "bicaps"]
-    own = _fullest_setup(own)
-    for row in sorted((row for row in own if "system" not in row), key=lambda row: row["dataset"]):
-        seeds = [one["heldout_f1"] for one in own if one["corpus"] == row["corpus"]]
-        ours = score(mean(seeds), stdev(seeds)) if seeds[1:] else seeds[0]
-        corpus = f"{_CORPORA[row['corpus']]}, balanced"
-        yield ["BiCapsHate", corpus, "F1 of hate", row["paper_f1"], ours, row["floor_f1"]]
+    for rows in bicapshate.setups(store.rows())[:1]:
+        for row in records(bicapshate.headline(rows).query("task == 'balanced'")):
+            ours = score(row["mean"], row.get("sd", math.nan))
+            corpus = f"{_CORPORA[row['corpus']]}, balanced"
+            yield ["BiCapsHate", corpus, "F1 of hate", row["paper_f1"], ours, row["floor_f1"]]
 
 
-def _deephate(rows: list[dict[str, Any]]) -> Iterator[list[Any]]:
-    """Its paper averages the folds' scores."""
-    for corpus, *runs in _beside_baseline(rows, "DeepHate"):
-        quoted = deephate.SCORES[corpus, "deephate"]["f1"] / 100
-        ours = (float(weighted_f1(confusions(row)).mean()) for row in runs)
-        yield ["DeepHate", _CORPORA.get(corpus, corpus), "weighted F1", quoted, *ours]
-
-
-def _kapil(rows: list[dict[str, Any]]) -> Iterator[list[Any]]:
-    for corpus, *runs in _beside_baseline(rows, "BiLSTM + CharCNN"):
-        quoted = kapil.SCORES[str(kapil.BEST), corpus, "cv"]["weighted_f1"] / 100
-        ours = (row["cv_weighted_f1"] for row in runs)
-        yield ["Kapil et al.'s best", _CORPORA[corpus], "weighted F1", quoted, *ours]
-
-
-def _beside_baseline(rows: list[dict[str, Any]], network: str) -> Iterator[tuple[Any, ...]]:
-    """Each corpus, with the network's row and the baseline's."""
-    runs = {(row["corpus"], row.get("network")): row for row in _fullest_setup(rows)}
-    for corpus, name in sorted(runs, key=lambda key: key[0]):
-        if name == network:
-            yield corpus, runs[corpus, name], runs[corpus, BASELINE]
-
-
-def _fullest_setup(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The main run. Smaller ones beside it change a setting, to look for a cause."""
-    return max(by_setup(rows), key=len, default=[])
+def _five_folds(store: Store, model: str, report: ModuleType) -> Iterator[list[Any]]:
+    """The main run's cross-validated scores."""
+    for rows in by_setup(store.rows())[:1]:
+        for row in records(report.headline(rows).sort_values("corpus")):
+            if row.get("test", CV) == CV:
+                corpus = _CORPORA.get(row["corpus"], row["corpus"])
+                yield [model, corpus, "weighted F1", *map(row.get, ("paper", "ours", "tfidf"))]

@@ -51,9 +51,8 @@ def reproduce(
     """Rebuild a paper's tables, with our figures beside the published ones."""
     from hatezoo.cli.settings import parse_settings
     from hatezoo.reproduce import papers
-    from hatezoo.reproduce.requests import Request
 
-    request = Request(
+    request = papers.Request(
         quick=quick,
         datasets=_names(datasets),
         models=_names(models),

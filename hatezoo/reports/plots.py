@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _FORMATS = ("png", "svg", "pdf")
 _LONGEST_LABEL = 24
+_CREATOR = "Matplotlib, for hatezoo"
 
 
 def panel_grid(titles: Sequence[str], columns: int = 4, **shared: Any) -> "Figure":
@@ -97,8 +98,9 @@ def save_figure(figure: "Figure", path: PathLike) -> None:
     kind = figure_format(path)
     with atomic_path(path) as partial, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        # Without a date, the same figure gives the same file.
-        metadata = {"CreationDate": None} if kind == "pdf" else None
+        metadata: dict[str, str | None] = {"Software" if kind == "png" else "Creator": _CREATOR}
+        if kind == "pdf":  # Without a date, the same figure gives the same file.
+            metadata["CreationDate"] = None
         figure.savefig(partial, format=kind, dpi=150, bbox_inches="tight", metadata=metadata)
     # Matplotlib warns once for every letter that its font lacks.
     missing_letters = [one for one in caught if "missing from" in str(one.message)]
@@ -108,6 +110,11 @@ def save_figure(figure: "Figure", path: PathLike) -> None:
     if missing_letters:
         message = f"The font lacks some letters in {path}, so they are drawn as boxes."
         warnings.warn(message, HatezooWarning, stacklevel=2)
+
+
+def is_plot(path: Path) -> bool:
+    """Whether `save_figure` wrote this file, which its metadata says in plain text."""
+    return _CREATOR.encode() in path.read_bytes()
 
 
 def embed_figure(figure: "Figure", folder: Path, name: str, title: str, caption: str) -> str:

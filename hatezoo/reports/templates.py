@@ -45,8 +45,9 @@ def fill(template: str, /, **fields: object) -> str:
         values = (Formatter().get_field(name, (), fields)[0] for name in names)
         return [not (value is None or value is False or value == "") for value in values]
 
-    sections = (one for one in _BEFORE_HEADING.split(template) if any(present(one) or [True]))
-    lines = (line for line in "".join(sections).split("\n") if all(present(line)))
+    opening, *sections = _BEFORE_HEADING.split(template)
+    text = opening + "".join(one for one in sections if any(present(one) or [True]))
+    lines = (line for line in text.split("\n") if all(present(line)))
     kept = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
     return kept.format(**{name: "" if value is True else value for name, value in fields.items()})
 

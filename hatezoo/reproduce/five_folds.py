@@ -1,6 +1,6 @@
 """The protocol that Kapil's and DeepHate's papers share: five folds, and a network on each."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -9,14 +9,16 @@ import numpy as np
 
 from hatezoo.baselines.classical.solver import tfidf_probabilities
 from hatezoo.data.corpora import Corpus
+from hatezoo.data.lexicons import load_hate_lexicon
 from hatezoo.data.splits import Rows, stratified_folds
+from hatezoo.errors import UnavailableError
 from hatezoo.experiments.folds import CV, Dataset, FoldRunner, Planner, Split, pooled_outcome
 from hatezoo.experiments.jobs import Arrays, Job, Lazy, Outcome, digest
 from hatezoo.experiments.resources import corpus_digest
 from hatezoo.preprocessing import Pipeline
 from hatezoo.preprocessing.vectors import VectorSource, WordVectors
 from hatezoo.recipe import Config, Fitted
-from hatezoo.reproduce.requests import SAMPLE, Request
+from hatezoo.reproduce.papers import SAMPLE, Request
 from hatezoo.trainer import Trainer
 
 C = TypeVar("C", bound=Config)
@@ -197,3 +199,23 @@ class FoldTrainer:
     def _pad_vocab_rows(self, table: np.ndarray) -> np.ndarray:
         spare = self._vocab_size - table.shape[-2]
         return np.pad(table, [(0, 0)] * (table.ndim - 2) + [(0, spare), (0, 0)])
+
+
+def offensive_words() -> list[str]:
+    """The words to mask in the word lists that are committed, or none if they cannot be had."""
+    try:
+        return sorted(load_hate_lexicon("surge").entries)
+    except UnavailableError:
+        return []
+
+
+def masked_lists(lists: Iterable[Iterable[str]], offensive: Collection[str]) -> str:
+    """Lists of words in one cell, with stars inside each offensive word or its plural."""
+
+    def masked(word: str) -> str:
+        if not any(word.removesuffix(ending) in offensive for ending in ("", "s", "es")):
+            return word
+        kept = word[-1] if len(word) > 3 else ""
+        return word[0].ljust(len(word) - len(kept), "*") + kept
+
+    return "; ".join(" ".join(map(masked, words)) for words in lists)

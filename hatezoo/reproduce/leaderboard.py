@@ -27,13 +27,22 @@ from hatezoo.experiments.folds import (
 )
 from hatezoo.experiments.jobs import DONE, NOT_RUN, Job, Lazy, NotRun, Outcome, Store
 from hatezoo.experiments.runner import run_record
+from hatezoo.recipe import FOR_OWN_POSTS
 from hatezoo.registry import get_recipe
 from hatezoo.reports.plots import add_legend, panel_grid
-from hatezoo.reports.tables import markdown_table, paragraphs, score
+from hatezoo.reports.tables import paragraphs
 from hatezoo.reproduce.five_folds import FOLDS, SPLIT_SEED
-from hatezoo.reproduce.reporting import Results, by_setup, figure_in_report
-from hatezoo.reproduce.requests import DEMONSTRATION_NOTICE, SAMPLE, Request
+from hatezoo.reproduce.papers import DEMONSTRATION_NOTICE, SAMPLE, Request
+from hatezoo.reproduce.reporting import (
+    Results,
+    Template,
+    as_frame,
+    by_setup,
+    figure_in_report,
+    setup_title,
+)
 
+TEMPLATE = Template(__package__, "leaderboard.toml")
 TITLES = {"davidson": "Davidson", "hatexplain": "HateXplain"}
 MODELS = ("tfidf", "kapil-bilstm-glove-charcnn", "bicaps", "bicaps-tuned", "minilm", "deephate")
 _COSTS = {"tfidf": 1, "minilm": 10, "deephate": 15}
@@ -95,13 +104,16 @@ def run_model(untrained: HateClassifier, source: Any, keep: bool, runner: FoldRu
 def plan(request: Request) -> list[Job | NotRun]:
     """Every model has the same word vectors, and otherwise its defaults for a user's own data."""
     recipes = {recipe.name: recipe for recipe in map(get_recipe, request.models or MODELS)}
-    request.check_settings((recipe.config for recipe in recipes.values()), _NOT_SETTABLE)
+    defaults = (recipe.config.updated(recipe.practical) for recipe in recipes.values())
+    request.check_settings(defaults, _NOT_SETTABLE)
     corpora, missing = request.corpora(TITLES)
     changes = {"vectors": request.vectors, **({"epochs": 1} if request.quick else {})}
     changes |= request.settings
     bicaps = BiCapsConfig.of(get_recipe("bicaps").known(changes))
     found = resources.find_resources(bicaps, request.strict)
     setup = f"{request.setup({'all': found.names['vectors']})}, lexicons {found.lexicons}"
+    # Rows from before there was such a setting kept every word, so they are ranked apart.
+    setup += f", min_posts={FOR_OWN_POSTS['min_posts']}" * ("min_posts" not in request.settings)
 
     entries = missing_rows(missing, setup)
     for name, corpus in corpora.items():
@@ -127,29 +139,23 @@ def plan(request: Request) -> list[Job | NotRun]:
 
 
 def report(store: Store) -> str:
-    parts = ["# Leaderboard", _not_run(store.rows())]
+    sections = {}
     for rows in by_setup(store.rows()):
         plot = figure_in_report(store, rows, _plot(rows), "quality", "Quality against speed")
-        parts += [f"## {rows[0]['setup']}", summary(rows), plot, run_record(rows)]
-    return paragraphs(*parts) + "\n"
+        sections[setup_title(rows)] = paragraphs(summary(rows), plot, run_record(rows))
+    if missing := _not_run(store.rows()):
+        sections["Not run"] = missing
+    return TEMPLATE.page("", sections)
 
 
 def summary(rows: Results) -> str:
     """The finished rows, the best first, then why any others are missing."""
-    done = [row for row in rows if row["status"] == DONE]
-    lines = [
-        [
-            *(TITLES.get(row["corpus"], row["corpus"]), row["network"], score(row["macro_f1"])),
-            f"{score(row['macro_f1_low'])} to {score(row['macro_f1_high'])}",
-            *(score(row["hate_f1"]), f"{row['megabytes']:.1f}"),
-            *(round(row["training_cpu_seconds"]), round(row["posts_per_cpu_second"])),
-        ]
-        for row in sorted(done, key=lambda row: (row["corpus"], -row["macro_f1"]))
-    ]
-    header = ["corpus", "model", "macro F1", "95% interval", "hate F1", "MB", "training, CPU s"]
-    table = [markdown_table([*header, "posts per CPU s"], lines, 2), f"Setup: {rows[0]['setup']}."]
-    notice = DEMONSTRATION_NOTICE * any(row["corpus"] == SAMPLE for row in done)
-    return paragraphs(*(table if lines else ()), notice, _not_run(rows))
+    done = as_frame([row for row in rows if row["status"] == DONE], "corpus", "macro_f1")
+    done = done.sort_values(["corpus", "macro_f1"], ascending=[True, False])
+    scores = done.assign(title=done["corpus"].replace(TITLES))
+    notice = DEMONSTRATION_NOTICE * (SAMPLE in set(done["corpus"]))
+    table = TEMPLATE.table("scores", scores, setup=rows[0]["setup"])
+    return paragraphs(table, notice, _not_run(rows))
 
 
 def _not_run(rows: Results) -> str:

@@ -1,65 +1,185 @@
-"""What the papers' reports share: setups, sections, quoted figures, and files that quote posts."""
+"""What the papers' reports share: their layout, their tables, and files that quote posts.
 
-import csv
-from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache
-from importlib.resources import files
-from itertools import chain
+A report's Python computes DataFrames from the stored rows. Its prose and the columns of its
+tables are in a TOML file beside it, which `Template` reads.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from string import Formatter
 from typing import Any
 
-from hatezoo.data.lexicons import load_hate_lexicon
-from hatezoo.errors import UnavailableError
-from hatezoo.experiments.jobs import DONE, Record, Store, digest
+import pandas as pd
+
+from hatezoo.experiments.jobs import DONE, NOT_RUN, Record, Store, digest
 from hatezoo.experiments.resources import corpus_digest, load_corpora
 from hatezoo.experiments.runner import run_record
 from hatezoo.files import write_text
 from hatezoo.reports.plots import embed_figure
-from hatezoo.reports.tables import markdown_table, paragraphs
-from hatezoo.reproduce.requests import DEMONSTRATION_NOTICE, SAMPLE, Corpora
+from hatezoo.reports.tables import EMPTY, cell, markdown_table, paragraphs, percent, score
+from hatezoo.reports.templates import fill, load_prose
+from hatezoo.reproduce.papers import DEMONSTRATION_NOTICE, QUICK, SAMPLE, Corpora
 
-NOTHING = "Not run."
-MASKED = "Slurs and profanity are masked."
 NO_LIST = "Not run: the Surge list of words to mask could not be downloaded."
 
 Results = list[Record]
 
 
-def paper_report(store: Store, title: str, caveats: str, sections: Callable[..., Any]) -> str:
-    """The same `sections(store, rows)` for each setup's finished rows."""
-    parts = [f"# {title}"]
-    for rows in by_setup(store.rows()):
-        opening = [DEMONSTRATION_NOTICE] if is_demonstration(rows) else [run_record(rows), caveats]
-        parts += [f"## {rows[0]['setup']}", *opening, *sections(store, rows)]
-    missing = missing_corpora(store.rows())
-    return paragraphs(*parts, missing and f"## Not run\n\n{missing}") + "\n"
+class Template:
+    """A report's TOML file: texts for `reports.templates.fill`, and `[tables.NAME]`.
+
+    labels, figures   the columns of text and of figures. A column is its heading, then ways to
+                      write its cell; the first whose fields the row has is used. `{x}` is text or
+                      a score, `{x:%}` a percentage and `{x:n}` a count. Figures that no row has
+                      are left out, as the paper's are in a demonstration
+    across            a field: the figures are repeated for each of its values, side by side
+    grouped           this many leading labels are left blank where they repeat the line above
+    before, after     captions. The flag `{has_spread}` says that the table has a ±
+    empty             what stands for a table without rows
+    """
+
+    def __init__(self, package: str, name: str = "report.toml") -> None:
+        self._texts = load_prose(package, name)
+        self.title: str = self._texts["title"]
+
+    def text(self, name: str, /, **fields: object) -> str:
+        return fill(self._texts[name], **fields)
+
+    def table(
+        self, name: str, frame: pd.DataFrame, /, across: Sequence[str] = ("",), **fields: object
+    ) -> str:
+        """A table with its captions, in Markdown. The captions are filled with `fields`."""
+        layout = self._texts["tables"][name]
+        if frame.empty:
+            return layout.get("empty", "")
+        table = _markdown(layout, records(frame), across)
+        before, after = (
+            fill(layout.get(side, ""), has_spread="±" in table, **fields)
+            for side in ("before", "after")
+        )
+        return paragraphs(before, table, after)
+
+    def page(self, summary: str, sections: Mapping[str, str], closing: str = "") -> str:
+        """The whole report: a summary, links to the `sections` if they are several, and those."""
+        links = "\n".join(f"- [{title}](#{_anchor(title)})" for title in sections)
+        opening = summary and paragraphs("## Summary", summary, links * (len(sections) > 1))
+        parts = (f"## {title}\n\n{text}" for title, text in sections.items())
+        return paragraphs(f"# {self.title}", opening, *parts, closing) + "\n"
 
 
-def paper_summary(rows: Results, overview: Callable[[Results], str]) -> str:
-    """For the terminal: each setup's `overview`, then the corpora that were not run."""
-    setups = (
-        (DEMONSTRATION_NOTICE * is_demonstration(own), overview(own)) for own in by_setup(rows)
-    )
-    return paragraphs(*chain(*setups), missing_corpora(rows))
+class _CellFormatter(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, str):
+            return value
+        named: dict[str, Callable] = {"": score, "%": percent, "n": lambda n: cell(round(n))}
+        return named[format_spec](value) if format_spec in named else format(value, format_spec)
 
 
-def section(title: str, table: str, remark: str = "") -> str:
-    return paragraphs(f"### {title}", remark * (table != NOTHING), table)
+def _cell(row: Record, ways: Sequence[str]) -> str | None:
+    for way in ways:
+        with suppress(KeyError):
+            return _CellFormatter().vformat(way, (), row)
+    return None
+
+
+def _markdown(layout: Mapping[str, Any], rows: Results, across: Sequence[str]) -> str:
+    # Each line has its labels, and a row for each value of `across`.
+    by_labels: dict[Any, tuple[list[str], dict[str, Record]]] = {}
+    for at, row in enumerate(rows):
+        labels = [_cell(row, ways) or EMPTY for _, *ways in layout["labels"]]
+        _, line = by_labels.setdefault(tuple(labels) if "across" in layout else at, (labels, {}))
+        line[row.get(layout.get("across", ""), "")] = row
+    header = [heading for heading, *_ in layout["labels"]]
+    lines = [list(labels) for labels, _ in by_labels.values()]
+
+    size = layout.get("grouped", 0)
+    for above, line in reversed(list(pairwise(lines))):
+        if line[:size] == above[:size]:
+            line[:size] = [""] * size
+
+    for value in across:
+        own = [line.get(value, {}) for _, line in by_labels.values()]
+        for heading, *ways in layout.get("figures", ()):
+            cells = [_cell(row, ways) for row in own]
+            if any(cells):
+                header.append(heading.format(value))
+                for line, row, text in zip(lines, own, cells, strict=True):
+                    is_missing = row.get("status") == NOT_RUN and "{paper_" not in ways[0]
+                    line.append(text or (NOT_RUN if is_missing else EMPTY))
+    return markdown_table(header, lines, len(layout["labels"]))
+
+
+def _anchor(heading: str) -> str:
+    """As GitHub makes it."""
+    return re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
+
+
+def as_frame(rows: Sequence[Record], *columns: str) -> pd.DataFrame:
+    """Stored rows as a DataFrame, which has these `columns` even if no row does."""
+    frame = pd.DataFrame(rows)
+    return frame.reindex(columns=list(dict.fromkeys([*frame.columns, *columns])))
+
+
+def records(frame: pd.DataFrame) -> Results:
+    """A DataFrame's rows as they are stored: an empty cell is absent."""
+    lines = zip(frame.to_dict("records"), frame.notna().to_dict("records"), strict=True)
+    return [{str(k): value for k, value in row.items() if has[k]} for row, has in lines]
 
 
 def is_demonstration(rows: Results) -> bool:
     return all(row["corpus"] == SAMPLE for row in rows)
 
 
+def is_quick(rows: Results) -> bool:
+    return rows[0]["setup"].startswith(QUICK)
+
+
 def by_setup(rows: Results) -> list[Results]:
-    """Each setup's finished rows. Those of a demonstration are a group of their own."""
+    """Each setup's finished rows, the main run's first. A demonstration is a group of its own."""
     groups: dict[tuple[str, bool], Results] = {}
     for row in rows:
         if row["status"] == DONE:
             groups.setdefault((row["setup"], row["corpus"] == SAMPLE), []).append(row)
-    return list(groups.values())
+    # Smaller runs beside the main one change a setting, to look for a cause.
+    return sorted(
+        groups.values(), key=lambda own: (is_demonstration(own), is_quick(own), -len(own))
+    )
 
 
-def missing_corpora(rows: Results) -> str:
+def setup_title(rows: Results) -> str:
+    return "Demonstration: " * is_demonstration(rows) + rows[0]["setup"]
+
+
+def five_fold_report(
+    store: Store,
+    template: Template,
+    summary: Callable[[Results], str],
+    section: Callable[[Store, Results], str],
+) -> str:
+    """The `summary` of the main run, a `section` for each setup, and what was not run."""
+    setups, sections = by_setup(store.rows()), {}
+    for rows in setups:
+        opening = [run_record(rows), template.text("caveats")]
+        opening = [DEMONSTRATION_NOTICE] if is_demonstration(rows) else opening
+        sections[setup_title(rows)] = paragraphs(*opening, section(store, rows))
+    if missing := _missing_corpora(store.rows()):
+        sections["Not run"] = missing
+    has_paper = setups and not is_demonstration(setups[0])
+    return template.page(summary(setups[0]) if has_paper else "", sections)
+
+
+def five_fold_summary(rows: Results, overview: Callable[[Results], str]) -> str:
+    """For the terminal: each setup's `overview`, then the corpora that were not run."""
+    setups = (
+        paragraphs(DEMONSTRATION_NOTICE * is_demonstration(own), overview(own))
+        for own in by_setup(rows)
+    )
+    return paragraphs(*setups, _missing_corpora(rows))
+
+
+def _missing_corpora(rows: Results) -> str:
     """A list of the corpora that have no result, and how to supply each."""
     done = {row["corpus"] for row in rows if row["status"] == DONE}
     reasons = {row["corpus"]: row["reason"] for row in rows if row["corpus"] not in done}
@@ -75,35 +195,15 @@ def figure_in_report(
     return embed_figure(figure, store.report.parent, name, title, f"{remark}Setup: {setup}.")
 
 
-def table_of(
-    rows: Results, header: Sequence[str], lines: Sequence[Sequence], labels: int = 1
-) -> str:
-    """A table about `rows`. A demonstration loses the columns that quote the paper."""
-    kept = [at for at, title in enumerate(header) if title != "paper" or not is_demonstration(rows)]
-    header, *lines = ([line[at] for at in kept] for line in [header, *lines])
-    return markdown_table(header, lines, labels) if lines else NOTHING
-
-
-@cache
-def published_scores(package: str, keys: int) -> dict[tuple[str, ...], dict[str, float]]:
-    """The figures in a paper's `published.csv`, by each line's first `keys` cells."""
-    header, *lines = csv.reader((files(package) / "published.csv").read_text("utf-8").splitlines())
-    return {
-        tuple(line[:keys]): {k: float(v) for k, v in [*zip(header, line, strict=True)][keys:] if v}
-        for line in lines
-    }
-
-
 def tested_posts(
     store: Store, row: Record, load: Callable[[Sequence[str], bool], Corpora] = load_corpora
 ) -> tuple[list[str], Any, Any] | None:
     """A row's test posts, labels and probabilities; None if they are missing or have changed."""
     arrays, details = store.arrays(row), store.details(row)
-    corpus = load([row["corpus"]], False)[0].get(row["corpus"]) if arrays else None
-    if (
-        not (arrays and details and corpus)
-        or corpus_digest(corpus) != details["settings"]["corpus"]
-    ):
+    if not (arrays and details):
+        return None
+    corpus = load([row["corpus"]], False)[0].get(row["corpus"])
+    if not corpus or corpus_digest(corpus) != details["settings"]["corpus"]:
         return None
     texts = [corpus.texts[at] for at in arrays["cv_rows"]]
     return texts, arrays["cv_labels"], arrays["cv_probabilities"]
@@ -116,26 +216,6 @@ def write_local(store: Store, row: Record, stem: str, extension: str, text: str)
     return path.relative_to(store.folder.parent).as_posix()
 
 
-def offensive_words() -> list[str]:
-    """The words to mask in the word lists that are committed, or none if they cannot be had."""
-    try:
-        return sorted(load_hate_lexicon("surge").entries)
-    except UnavailableError:
-        return []
-
-
-def masked_lists(lists: Iterable[Iterable[str]], offensive: Collection[str]) -> str:
-    """Lists of words in one cell, with stars inside each offensive word or its plural."""
-
-    def masked(word: str) -> str:
-        if not any(word.removesuffix(ending) in offensive for ending in ("", "s", "es")):
-            return word
-        kept = word[-1] if len(word) > 3 else ""
-        return word[0].ljust(len(word) - len(kept), "*") + kept
-
-    return "; ".join(" ".join(map(masked, words)) for words in lists)
-
-
-def word_lists(cell: str) -> list[str]:
-    """A cell that `masked_lists` wrote, as a Markdown string for each list."""
-    return [words.replace(" ", ", ").replace("*", r"\*") for words in cell.split("; ")]
+def word_lists(stored: str) -> list[str]:
+    """What `five_folds.masked_lists` wrote, as a Markdown string for each list."""
+    return [words.replace(" ", ", ").replace("*", r"\*") for words in stored.split("; ")]

@@ -1,7 +1,7 @@
 import pytest
 
 from hatezoo.errors import HatezooError, HatezooWarning
-from hatezoo.reports.plots import confusion_figure, save_figure
+from hatezoo.reports.plots import confusion_figure, is_plot, save_figure
 
 
 def test_counts_are_drawn_with_true_classes_as_rows():
@@ -29,3 +29,12 @@ def test_an_unknown_format_writes_nothing(tmp_path):
     with pytest.raises(HatezooError, match=r"\.png, \.svg, \.pdf"):
         save_figure(confusion_figure([[1]], ["a"]), tmp_path / "c.txt")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("kind", ["png", "svg", "pdf"])
+def test_our_plot_is_told_from_another_that_matplotlib_drew(kind, tmp_path):
+    from matplotlib.figure import Figure
+
+    save_figure(Figure(), tmp_path / f"ours.{kind}")
+    Figure().savefig(tmp_path / f"theirs.{kind}")
+    assert is_plot(tmp_path / f"ours.{kind}") and not is_plot(tmp_path / f"theirs.{kind}")

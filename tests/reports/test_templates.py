@@ -32,6 +32,10 @@ def test_a_flag_keeps_its_line_and_values_are_not_templates():
     assert filled.endswith("1,200 posts.\nA quick run.\n\n{plot}\n\n\n# x")
 
 
+def test_text_under_no_heading_keeps_its_plain_lines():
+    assert fill("Always.\n{quick}A quick run.", quick=False) == "Always."
+
+
 def test_a_forgotten_field_is_an_error():
     with pytest.raises(KeyError, match="plot"):
         fill(TEMPLATE, count=1, quick=True, table="")

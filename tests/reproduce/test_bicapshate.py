@@ -15,10 +15,10 @@ from hatezoo.experiments import resources
 from hatezoo.experiments.folds import FoldRunner
 from hatezoo.experiments.jobs import Job, NotRun, Outcome, Store
 from hatezoo.experiments.runner import in_this_process
-from hatezoo.reproduce import bicapshate, papers
-from hatezoo.reproduce.bicapshate.protocol import DATASETS, post_counts, prepare, run_system
-from hatezoo.reproduce.bicapshate.systems import BICAPS
-from hatezoo.reproduce.requests import Request
+from hatezoo.reproduce import papers
+from hatezoo.reproduce.bicapshate import protocol
+from hatezoo.reproduce.bicapshate.protocol import BICAPS, DATASETS, post_counts, prepare, run_system
+from hatezoo.reproduce.papers import Request
 from hatezoo.training.assembly import assemble
 
 pytestmark = pytest.mark.filterwarnings("ignore::hatezoo.errors.StandInWarning")
@@ -46,7 +46,7 @@ def corpora(no_data, monkeypatch):
 
 
 def plan(**options):
-    return bicapshate.plan(Request(**{"vectors": "random", **options}))
+    return protocol.plan(Request(**{"vectors": "random", **options}))
 
 
 def jobs(**options):
@@ -181,6 +181,22 @@ def test_the_report_keeps_the_full_run_first_and_names_stand_ins(corpora, tmp_pa
     assert "random (stand-in for glove-twitter-100)" in tables["Full run: original, seed 42"]
 
 
+def test_setups_have_titles_of_their_own_and_the_summary_links_to_them(corpora, tmp_path, sections):
+    (tmp_path / "tiny.vec").write_text("apple 0.1 0.2\n")
+    for vectors, datasets in [("random", "DS-1 DS-3"), (str(tmp_path / "tiny.vec"), "DS-1")]:
+        chosen = tuple(f"{name}:balanced" for name in datasets.split())
+        request = Request(vectors=vectors, datasets=chosen)
+        papers.reproduce("bicapshate", request, tmp_path, pretend)
+    found = sections(tmp_path / "bicapshate.md")
+    assert list(found)[-2:] == ["Summary", "BiCapsHate"]
+    other = "Full run: original, seed 42, vectors tiny.vec (stand-in for glove-twitter-100)"
+    assert {"Full run: original, seed 42", other} <= found.keys()
+    anchor = "full-run-original-seed-42-vectors-tinyvec-stand-in-for-glove-twitter-100"
+    assert f"- [{other}](#{anchor})" in found["Summary"]
+    # The paper's F is 0.9423 on DS-1 and 0.8333 on DS-3.
+    assert "| balanced | DS-1, DS-3 |   0.888 |      0.625 |" in found["Summary"]
+
+
 def test_a_dataset_can_be_narrowed_to_a_task(corpora):
     chosen = jobs(datasets=("DS-1:multi-class", "davidson:balanced", "DS-1:balanced"))
     assert sorted(chosen) == ["DS-1 balanced", "DS-1 multi-class"]
@@ -209,7 +225,7 @@ def test_with_no_corpus_it_trains_a_demonstration_that_repeats(no_data, tmp_path
     assert row["heldout_accuracy"] == pytest.approx(curves["val_accuracy"][1], abs=2e-6)
     assert row["train_mean_f1"] == pytest.approx(sum(curves["f1"]) / 2, abs=2e-6)
 
-    again = bicapshate.plan(request)[-1].work(lambda share: None)
+    again = protocol.plan(request)[-1].work(lambda share: None)
     np.testing.assert_array_equal(again.arrays["probabilities"], arrays["probabilities"])
 
 

@@ -10,9 +10,10 @@ from hatezoo.experiments import resources
 from hatezoo.experiments.jobs import NotRun, Outcome, Store
 from hatezoo.experiments.runner import in_this_process
 from hatezoo.registry import get_recipe
-from hatezoo.reproduce import bicapshate, papers
+from hatezoo.reproduce import papers
+from hatezoo.reproduce.bicapshate import protocol
 from hatezoo.reproduce.bicapshate.protocol import prepare
-from hatezoo.reproduce.requests import Request
+from hatezoo.reproduce.papers import Request
 
 pytestmark = pytest.mark.filterwarnings("ignore::hatezoo.errors.StandInWarning")
 
@@ -33,7 +34,7 @@ def request(*models, data="DS-1:balanced", **options):
 
 
 def plan(*models, **options):
-    entries = bicapshate.plan(request(*models, **options))
+    entries = protocol.plan(request(*models, **options))
     return {entry.name.partition(": ")[2] or "bicaps": entry for entry in entries}
 
 
@@ -169,7 +170,7 @@ def test_each_kind_of_system_trains_without_bicapshates_own_row(tiny_bert, tmp_p
 def test_the_tuned_variant_stands_beside_the_original_over_three_seeds(tmp_path):
     assert isinstance(plan("tuned")["tuned"], NotRun)  # MiniLM is not in the tests' cache.
     asked = request("variants", settings={"subwords": "characters"})
-    jobs = {job.name.partition(": ")[2]: job for job in bicapshate.plan(asked)}
+    jobs = {job.name.partition(": ")[2]: job for job in protocol.plan(asked)}
     assert jobs["tuned, seed 44"].settings["config"]["max_length"] == 128
     assert len(jobs) == 6
 

@@ -22,10 +22,11 @@ from hatezoo.experiments.jobs import Job, NotRun, Store
 from hatezoo.experiments.runner import in_this_process
 from hatezoo.preprocessing import Pipeline
 from hatezoo.preprocessing.vectors import choose_vectors
-from hatezoo.reproduce import deephate, five_folds, papers
-from hatezoo.reproduce.deephate import published, tasks
-from hatezoo.reproduce.deephate.tables import disagreements, weighted_scores
-from hatezoo.reproduce.requests import Request
+from hatezoo.reproduce import five_folds, papers
+from hatezoo.reproduce.deephate import protocol
+from hatezoo.reproduce.deephate.protocol import PUBLISHED
+from hatezoo.reproduce.deephate.report import disagreements, weighted_scores
+from hatezoo.reproduce.papers import Request
 
 AS_THEY_ARE = Pipeline([])
 CUES = {"racism": "horrible", "sexism": "grumble", "both": "hmph", "neither": "hello"}
@@ -96,7 +97,7 @@ def sentiment_fits(monkeypatch):
 
 
 def jobs(**request):
-    return {job.name: job for job in deephate.plan(Request(**request)) if isinstance(job, Job)}
+    return {job.name: job for job in protocol.plan(Request(**request)) if isinstance(job, Job)}
 
 
 def line_of(table, start):
@@ -106,9 +107,11 @@ def line_of(table, start):
 
 def test_always_guessing_neither_gives_the_papers_worst_row_only_if_scores_are_weighted():
     guesses = np.zeros((1, 4, 4))
-    guesses[0, :, 2] = list(published.CLASS_COUNTS["wz-ls"].values())
+    guesses[0, :, 2] = [
+        PUBLISHED["counts"]["wz-ls"][name] for name in ("racism", "sexism", "neither", "both")
+    ]
     ours = [100 * score for score in weighted_scores(guesses)]
-    assert ours == pytest.approx([*published.SCORES["wz-ls", "cnn-chars"].values()], abs=0.05)
+    assert ours == pytest.approx([*PUBLISHED["scores"]["wz-ls", "cnn-chars"].values()], abs=0.05)
 
 
 def test_scores_are_scikit_learns_averaged_over_folds():
@@ -144,14 +147,14 @@ def test_a_folds_branches_are_fitted_once_and_on_its_training_rows(sentiment_fit
 
     def fit(fold, **changes):
         config = DeepHateConfig(num_topics=2, **changes)
-        return tasks.fit_fold(posts, config, sources, 0, posts.splits[fold].all_train)
+        return protocol.fit_fold(posts, config, sources, 0, posts.splits[fold].all_train)
 
     first = fit(0)
     assert first.featurizer.topics.words == ["garden", "kettle", "spade"]
     assert "apple" not in first.featurizer.words.vocabulary.words
     assert "apple" in fit(1).featurizer.topics.words
 
-    monkeypatch.setattr(tasks, "fit_topics", None)
+    monkeypatch.setattr(protocol, "fit_topics", None)
     assert fit(0, use_sentiment=False).featurizer.topics.state() == first.featurizer.topics.state()
     kept = fit(0, use_topics=False).tables
     np.testing.assert_equal(kept["sentiment"], kept["embeddings"][0] + 1)
@@ -169,7 +172,7 @@ def test_a_fold_of_the_real_network_scores_the_same_whatever_ran_before(sentimen
     sources = dict.fromkeys(["glove", "wiki", "paragram"], SimpleNamespace(value=source))
     # The second fold's vocabulary has one more word.
     posts = replace(posts, splits=[posts.splits[at] for at in (0, 1, 0)])
-    outcome = tasks.run_deephate(config, sources, 0, None, FoldRunner(posts))
+    outcome = protocol.run_deephate(config, sources, 0, None, FoldRunner(posts))
     first, _, again = np.split(outcome.arrays["cv_probabilities"], 3)
     np.testing.assert_equal(again, first)
 
@@ -202,12 +205,12 @@ def test_the_plan_has_the_papers_rows_and_topic_counts(two_corpora, vectors):
 )
 def test_mistakes_are_explained(two_corpora, change, message):
     with pytest.raises(HatezooError, match=message):
-        deephate.plan(replace(Request(vectors="random"), **change))
+        protocol.plan(replace(Request(vectors="random"), **change))
 
 
 def test_founta_and_combined_are_not_run_until_founta_is_supplied(two_corpora, tmp_path, sections):
-    request = Request(datasets=("FOUNTA", "COMBINED"), models=("floor",))
-    assert [type(entry) for entry in deephate.plan(request)] == [NotRun, NotRun]
+    request = Request(datasets=("FOUNTA", "COMBINED"), models=("tfidf",))
+    assert [type(entry) for entry in protocol.plan(request)] == [NotRun, NotRun]
     assert "combined: not run" in papers.reproduce("deephate", request, tmp_path, execute=None)
 
     (tmp_path / "data" / "founta" / "texts.csv").write_text(FOUNTA_FILE)
@@ -242,8 +245,8 @@ def test_disagreements_are_grouped_and_inert():
 def test_rows_add_up_to_a_report_that_keeps_posts_local(
     two_corpora, sentiment_fits, vectors, tmp_path, monkeypatch, sections
 ):
-    monkeypatch.setattr(tasks, "RECIPE", SimpleNamespace(build_model=bag_of_words))
-    monkeypatch.setattr(tasks, "search_topics", partial(search_topics, candidates=(5, 10)))
+    monkeypatch.setattr(protocol, "RECIPE", SimpleNamespace(build_model=bag_of_words))
+    monkeypatch.setattr(protocol, "search_topics", partial(search_topics, candidates=(5, 10)))
     store = Store(tmp_path / "out", "deephate")
 
     def run(*models, execute=in_this_process):

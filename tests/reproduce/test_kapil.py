@@ -13,12 +13,12 @@ from hatezoo.experiments.runner import in_this_process
 from hatezoo.kapil import KapilConfig
 from hatezoo.preprocessing import Pipeline
 from hatezoo.preprocessing.vectors import choose_vectors
-from hatezoo.reproduce import five_folds, kapil, papers
-from hatezoo.reproduce.kapil import published
-from hatezoo.reproduce.kapil.protocol import frequent_words, run_network
-from hatezoo.reproduce.kapil.tables import class_rates, fold_sampling_p, worst_errors
-from hatezoo.reproduce.reporting import masked_lists
-from hatezoo.reproduce.requests import Request
+from hatezoo.reproduce import five_folds, papers
+from hatezoo.reproduce.five_folds import masked_lists
+from hatezoo.reproduce.kapil import protocol
+from hatezoo.reproduce.kapil.protocol import PUBLISHED, frequent_words, run_network
+from hatezoo.reproduce.kapil.report import class_rates, fold_sampling_p, worst_errors
+from hatezoo.reproduce.papers import Request
 
 TINY = {"epochs": 1, "lstm_units": 3, "char_filters": 2, "word_filters": 2, "max_length": 6}
 AS_THEY_ARE = Pipeline([])
@@ -59,20 +59,20 @@ def vectors(tmp_path):
 
 
 def networks(**request):
-    jobs = [job for job in kapil.plan(Request(**request)) if "models" in job.columns]
+    jobs = [job for job in protocol.plan(Request(**request)) if "models" in job.columns]
     return {job.columns["models"]: job for job in jobs}
 
 
-@pytest.mark.parametrize("place", published.CONFUSIONS)
+@pytest.mark.parametrize("place", PUBLISHED["confusions"])
 def test_the_corrected_columns_agree_with_the_papers_matrices(place):
-    number, matrix = published.CONFUSIONS[place]
-    quoted, matrix = published.SCORES[str(number), *place], np.array(matrix)
+    number, matrix = PUBLISHED["confusions"][place].values()
+    quoted, matrix = PUBLISHED["scores"][str(number), *place.split()], np.array(matrix)
     assert 100 * matrix.trace() / matrix.sum() == pytest.approx(quoted["accuracy"], abs=0.02)
     assert 100 * weighted_f1(matrix) == pytest.approx(quoted["weighted_f1"], abs=0.1)
 
 
 def test_rates_rebuild_table_6_from_table_4():
-    _, matrix = published.CONFUSIONS["davidson", "cv"]
+    matrix = PUBLISHED["confusions"]["davidson cv"]["matrix"]
     assert class_rates(np.array(matrix), 0) == pytest.approx((0.2902, 0.4760, 0.7097), abs=1e-4)
     assert class_rates(np.array([[0, 2], [0, 2]]), 0) == (0, None, 1)
 
@@ -85,6 +85,13 @@ def test_the_papers_test_counts_samples_with_another_winner():
     assert fold_sampling_p(folds([4, 4, 4, 4, 8]), folds([5] * 5)) == 0.6
     assert fold_sampling_p(folds([4] * 5), folds([5] * 5)) == 0
     assert fold_sampling_p(folds([4]), folds([5])) is None
+
+
+def test_the_papers_test_is_as_weak_as_the_report_says():
+    """Between equal models it gives 0 more than a quarter of the time."""
+    errors = np.random.default_rng(0).binomial(2000, 0.2, size=(300, 2, 5))
+    matrices = np.moveaxis([[2000 - errors, errors], [errors, 2000 - errors]], (0, 1), (-2, -1))
+    assert np.mean([fold_sampling_p(*pair) == 0 for pair in matrices]) > 0.25
 
 
 def test_frequent_words_skip_stop_words_and_offensive_ones_are_masked():
@@ -154,7 +161,7 @@ def test_a_changed_setting_or_file_never_reuses_a_row(trac, vectors, tmp_path):
 )
 def test_mistakes_are_explained(trac, change, message):
     with pytest.raises(HatezooError, match=message):
-        kapil.plan(replace(Request(vectors="random"), **change))
+        protocol.plan(replace(Request(vectors="random"), **change))
 
 
 def test_a_run_fills_every_table_and_resumes(trac, vectors, tmp_path, sections):
@@ -186,7 +193,7 @@ def test_a_run_fills_every_table_and_resumes(trac, vectors, tmp_path, sections):
 
 def test_without_any_corpus_it_is_a_demonstration_that_quotes_nothing(tmp_path):
     request = Request(quick=True, models=("charcnn",), settings=TINY)
-    plan = kapil.plan(request)
+    plan = protocol.plan(request)
     assert [entry.name for entry in plan if isinstance(entry, NotRun)] == ["waseem"]
     sizes = {entry.columns["posts"] for entry in plan if isinstance(entry, Job)}
     assert sizes == {len(load_corpus("sample").texts)}

@@ -7,7 +7,7 @@ from hatezoo.errors import HatezooError
 from hatezoo.experiments.jobs import Store
 from hatezoo.experiments.runner import in_this_process
 from hatezoo.reproduce import leaderboard, papers
-from hatezoo.reproduce.requests import Request
+from hatezoo.reproduce.papers import Request
 
 pytestmark = pytest.mark.filterwarnings("ignore::hatezoo.errors.StandInWarning")
 

@@ -1,24 +1,33 @@
-"""Which posts the paper trains and validates on, and how a system is trained and measured."""
+"""The paper's corpora and systems, the rows that a request needs, and how each is measured."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hatezoo.baselines.classical.solver import tfidf_probabilities
 from hatezoo.bicaps.cleaning import cleaning_pipeline
+from hatezoo.bicaps.config import BiCapsConfig
 from hatezoo.classifier import HateClassifier
 from hatezoo.data.corpora import CORPORA, Corpus
 from hatezoo.data.splits import Rows, balance, first_occurrences, holdout
 from hatezoo.errors import HatezooError
 from hatezoo.evaluation.metrics import classification_metrics, confusion_matrix
-from hatezoo.experiments.folds import Dataset, FoldRunner, Split
-from hatezoo.experiments.jobs import Arrays, Outcome, Record
-from hatezoo.recipe import AS_PUBLISHED, Config, class_probabilities
-from hatezoo.reproduce.bicapshate.systems import BICAPS, TFIDF, TUNED, System
+from hatezoo.experiments.folds import Dataset, FoldRunner, Planner, Split
+from hatezoo.experiments.jobs import Arrays, Job, Lazy, NotRun, Outcome, Record
+from hatezoo.experiments.resources import LEXICONS, Resources, corpus_digest, find_resources
+from hatezoo.recipe import AS_PUBLISHED, Config, Recipe, class_probabilities
+from hatezoo.registry import RECIPES
+from hatezoo.reproduce.papers import QUICK, SAMPLE, Request, choose, published
 from hatezoo.scoring.runtimes import KerasNetwork
+from hatezoo.storage.saved import without_folders
 from hatezoo.training.assembly import assemble
 
+PUBLISHED = published(__package__)
+FULL, DEMONSTRATION = "full", "demonstration"
+SEEDS = 3
 BALANCED, IMBALANCED, MULTI_CLASS = TASKS = ("balanced", "imbalanced", "multi-class")
 SPLIT_SEED, TEST_SHARE = 42, 0.2
 # The paper does not mention it, but the authors' crawler drops shorter posts, and Table II's
@@ -55,6 +64,232 @@ DATASETS = (
     PaperCorpus("DS-4", "kaggle"),
     PaperCorpus("DS-5", "hatexplain"),
 )
+
+
+@dataclass(frozen=True)
+class System:
+    """A registered model, with the changes that make it a row of the paper."""
+
+    name: str
+    model: str = "bicaps"
+    changes: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    repeat: int = 0
+    """Added to the run's seed."""
+
+    @property
+    def recipe(self) -> Recipe:
+        return RECIPES[self.model]
+
+
+class Sweep(NamedTuple):
+    """One of Figures 3 to 8. The paper finds BiCapsHate's own value the best in each."""
+
+    figure: int
+    title: str
+    setting: str
+    values: tuple[Any, ...]
+
+    def system(self, value: Any) -> System:
+        if value == getattr(BiCapsConfig(), self.setting):
+            return BICAPS
+        return System(f"{self.setting}={value}", changes={self.setting: value})
+
+
+def _registered(*names: str) -> list[System]:
+    return [System(name, name) for name in names]
+
+
+def _seeded(*systems: System) -> list[System]:
+    return [replace(system, repeat=repeat) for repeat in range(SEEDS) for system in systems]
+
+
+BICAPS = System("bicaps")
+TUNED = System("tuned", "bicaps-tuned")
+TFIDF = System("tfidf", "tfidf")
+"""Of the paper's systems, it alone has class weights."""
+CLASSICAL = [TFIDF, *_registered("naive-bayes", "decision-tree", "random-forest")]
+NEURAL = _registered("dnn", "cnn", "lstm", "bilstm", "gru", "bigru", "ding", "mossie-wang", "roy")
+TRANSFORMERS = _registered("bert", "toxic-bert", "hatebert", "fbert")
+COMPARED = [*CLASSICAL, *NEURAL, *TRANSFORMERS]
+ABLATIONS = [
+    System(f"no-{part}", changes={f"use_{part}": False})
+    for part in ("capsules", "features", "bilstm", "attention")
+]
+SWEEPS = (
+    Sweep(3, "LSTM units", "lstm_units", (64, 128, 256)),
+    Sweep(4, "optimiser", "optimizer", ("adadelta", "adam", "sgd")),
+    Sweep(5, "output activation", "output_activation", ("sigmoid", "softmax")),
+    Sweep(6, "routing iterations", "routings", (1, 2, 3, 4, 5)),
+    Sweep(7, "number of capsules", "num_capsules", (3, 4, 5, 6, 7)),
+    Sweep(8, "capsule size", "capsule_dim", (2, 4, 8, 16, 32)),
+)
+
+_GROUPS = {
+    "classical": CLASSICAL,
+    "neural": NEURAL,
+    "transformers": TRANSFORMERS,
+    "compared": [BICAPS, *COMPARED],
+    "ablations": _seeded(BICAPS, *ABLATIONS),
+    "sweeps": [sweep.system(value) for sweep in SWEEPS for value in sweep.values],
+}
+CHOICES = {
+    **{system.name: [system] for system in (BICAPS, *COMPARED, *ABLATIONS)},
+    **_GROUPS,
+    "all": [system for group in _GROUPS.values() for system in group],
+    # Not in the paper, so not in `all`.
+    **dict.fromkeys([TUNED.name, TUNED.model], _seeded(TUNED)),
+    "seeds": _seeded(BICAPS),
+    "variants": _seeded(BICAPS, TUNED),
+}
+"""What `--models` can name."""
+
+
+_DATASETS = {one.corpus: one for one in (*DATASETS, PaperCorpus(SAMPLE, SAMPLE))}
+# Fitting overrules these, so a row would be labelled with a value that it never used.
+_NOT_SETTABLE = {
+    "num_classes": "Each task decides it",
+    "embedding_dim": "The vectors decide it",
+    "num_features": "There are always 26; use_features=false leaves them out",
+    **dict.fromkeys(["network", "learner", "reads"], "Choose with --models"),
+}
+# Time for a word of a post, relative to BiCapsHate's.
+_COSTS = dict.fromkeys(CLASSICAL, 0.05) | dict.fromkeys(NEURAL, 0.5)
+_COSTS |= dict.fromkeys(TRANSFORMERS, 10)
+
+
+def plan(request: Request) -> list[Job | NotRun]:
+    """Every task of every requested corpus, the smallest first. A quick run takes one task."""
+    chosen = choose("model", request.models, CHOICES) or [BICAPS]
+    changes = _changes(request, chosen)
+    config = BiCapsConfig.of(BICAPS.recipe.known(changes))
+    asked = _chosen_tasks(request)
+    titles = {one.corpus: one.name for one in DATASETS}
+    corpora, missing = request.corpora(titles, names=[corpus for corpus, _ in asked])
+    resources = find_resources(config, request.strict)
+    kind = DEMONSTRATION if SAMPLE in corpora else QUICK if request.quick else FULL
+    changed, vectors = _changed(chosen, changes), resources.names["vectors"]
+    common: dict[str, Any] = {"model": "bicaps", "variant": config.variant, "changes": changed}
+    common |= {"vectors": vectors, "lexicons": resources.lexicons}
+    common |= {"seed": request.seed, "protocol": kind}
+    parts = [f"{kind} run", f"variant {config.variant}", changed, f"seed {request.seed}"]
+    setup = "; ".join(
+        filter(None, [*parts, f"vectors: {vectors}", f"lexicons: {resources.lexicons}"])
+    )
+
+    entries: list[Job | NotRun] = []
+    for corpus, task in asked or (one for c in [*missing, *corpora] for one in _usual(c, request)):
+        dataset = _DATASETS[corpus]
+        columns = {"dataset": dataset.name, "corpus": corpus, "task": task, **common}
+        columns["epochs"], name = config.epochs, f"{dataset.name} {task}"
+        if corpus in missing:
+            columns |= {} if kind == DEMONSTRATION else _quoted(dataset.name, task)
+            entries.append(NotRun(name=name, setup=setup, columns=columns, reason=missing[corpus]))
+            continue
+        planner = _planner(corpora[corpus], name, setup, columns)
+        entries += (_entry(planner, system, request, changes, resources) for system in chosen)
+    return sorted(entries, key=lambda entry: entry.cost if isinstance(entry, Job) else 0)
+
+
+def _changes(request: Request, chosen: list[System]) -> dict[str, Any]:
+    """The user's settings. Each goes to those of the systems that have it."""
+    refused = {name: "The chosen models vary it" for system in chosen for name in system.changes}
+    refused |= {
+        n: "Fitting decides it" for one in chosen for n in one.recipe.config.decided_fields()
+    }
+    request.check_settings(
+        (one.recipe.config for one in (BICAPS, *chosen)), _NOT_SETTABLE | refused
+    )
+    if "checkpoint" in request.settings and sum(one in TRANSFORMERS for one in chosen) > 1:
+        raise HatezooError("A checkpoint is for one transformer. Name that one with --models.")
+    changes = {
+        "vectors": request.vectors,
+        **({"epochs": 5} if request.quick else {}),
+        **request.settings,
+    }
+    # `--set hate_lexicon=none` arrives as None.
+    return changes | {role: "none" for role in LEXICONS if changes.get(role, "") is None}
+
+
+def _changed(chosen: list[System], changes: dict[str, Any]) -> str:
+    """In words, the settings that differ from any chosen system's own."""
+    changed = {}
+    for system in (BICAPS, *chosen):
+        usual, own = system.recipe.config, system.recipe.known(changes)
+        for name in own.keys() - {"variant", "vectors", *LEXICONS}:
+            # The usual length depends on the corpus, so any value is a change.
+            if name == "max_length" or own[name] != getattr(usual, name):
+                changed[name] = without_folders(usual.updated(own))[name]
+    return " ".join(f"{name}={changed[name]}" for name in sorted(changed))
+
+
+def _usual(corpus: str, request: Request) -> list[tuple[str, str]]:
+    return [(corpus, task) for task in ([BALANCED] if request.quick else _DATASETS[corpus].tasks)]
+
+
+def _chosen_tasks(request: Request) -> list[tuple[str, str]]:
+    """Pairs of corpus and task. `DS-4` asks for its usual tasks, and `DS-4:balanced` for one."""
+    choices: dict[str, list[tuple[str, str]]] = {}
+    aliases: dict[str, list[tuple[str, str]]] = {}
+    for corpus, one in _DATASETS.items():
+        tasks = {"": _usual(corpus, request)} | {f":{task}": [(corpus, task)] for task in one.tasks}
+        choices |= {one.name + suffix: pairs for suffix, pairs in tasks.items()}
+        for name in (corpus, corpus.replace("-", ""), one.name.replace("-", "")):
+            aliases |= {name + suffix: pairs for suffix, pairs in tasks.items()}
+    return choose("dataset", request.datasets, choices, aliases)
+
+
+def _planner(corpus: Corpus, name: str, setup: str, columns: Record) -> Planner:
+    dataset, task = _DATASETS[columns["corpus"]], columns["task"]
+    classes = dataset.classes(task)
+    counts = [corpus.labels.count(label) for label in classes]
+    rules = {"task": task, "fewest_words": FEWEST_WORDS}
+    rules |= {"test_share": TEST_SHARE, "split_seed": SPLIT_SEED}
+    return Planner(
+        name=name,
+        data=Lazy(partial(prepare, corpus, classes, task)),
+        size=(min(counts) * len(counts) if task == BALANCED else sum(counts)) * dataset.max_length,
+        setup=setup,
+        columns=columns,
+        settings={"corpus": corpus_digest(corpus), "classes": classes, "protocol": rules},
+    )
+
+
+def _entry(
+    planner: Planner, system: System, request: Request, changes: Record, resources: Resources
+) -> Job | NotRun:
+    dataset, task = _DATASETS[planner.columns["corpus"]], planner.columns["task"]
+    recipe, classes, seed = (
+        system.recipe,
+        dataset.classes(task),
+        (request.seed + system.repeat) % 2**32,
+    )
+    settings = {"num_classes": len(classes), **changes, **resources.settings}
+    if not recipe.featurizer.pads_to_longest:  # Those count pieces, and stop words.
+        settings.setdefault("max_length", dataset.max_length)
+    if system in TRANSFORMERS and request.quick:
+        settings["epochs"] = 1
+    config = recipe.config.updated({**recipe.known(settings), **system.changes})
+
+    name, columns = "", Record(_quoted(dataset.name, task, system.name))
+    if system != BICAPS:
+        name = system.name + f", seed {seed}" * bool(system.repeat)
+        columns |= {"system": system.name, "model": system.model, "seed": seed}
+        columns["epochs"] = 0 if recipe.solve else config.epochs
+    identity, reason = resources.identify(config)
+    benign = classes.index(CORPORA[dataset.corpus].benign)
+    work = partial(run_system, system, config, benign, seed)
+    job = planner.job(
+        name, work, columns, {"config": identity, "seed": seed}, _COSTS.get(system, 1)
+    )
+    return job.not_run(reason) if reason else job
+
+
+def _quoted(dataset: str, task: str, system: str = BICAPS.name) -> dict[str, float]:
+    """What Tables II and IV to VIII give for a row, in columns that begin with `paper_`."""
+    figures = PUBLISHED["scores"].get((dataset, task, system), {})
+    if figures and system == BICAPS.name and task != MULTI_CLASS:
+        figures = figures | PUBLISHED["counts"][dataset]
+    return {f"paper_{name}": value for name, value in figures.items()}
 
 
 def prepare(corpus: Corpus, classes: tuple[str, ...], task: str) -> Dataset:

@@ -1,143 +1,236 @@
-"""The report with its plots, and the summary for the terminal."""
+"""The paper's tables and figures, from the stored rows. `report.toml` lays them out."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from hatezoo.experiments.jobs import Store
+import pandas as pd
+
+from hatezoo.experiments.jobs import DONE, Record, Store
 from hatezoo.reports.plots import add_legend, draw_confusion, draw_curves, panel_grid
-from hatezoo.reports.tables import paragraphs
-from hatezoo.reproduce.bicapshate import tables
-from hatezoo.reproduce.bicapshate.plan import DEMONSTRATION, FULL
-from hatezoo.reproduce.bicapshate.protocol import SPLIT_SEED, TASKS
-from hatezoo.reproduce.bicapshate.systems import COMPARED, SWEEPS
-from hatezoo.reproduce.reporting import Results, figure_in_report
-from hatezoo.reproduce.requests import QUICK
+from hatezoo.reports.tables import paragraphs, score
+from hatezoo.reproduce.bicapshate.protocol import (
+    ABLATIONS,
+    BICAPS,
+    COMPARED,
+    DEMONSTRATION,
+    FULL,
+    MULTI_CLASS,
+    SPLIT_SEED,
+    SWEEPS,
+    TASKS,
+    TUNED,
+    System,
+)
+from hatezoo.reproduce.papers import DEMONSTRATION_NOTICE, QUICK
+from hatezoo.reproduce.reporting import Results, Template, as_frame, figure_in_report, records
 
-_TITLES = {FULL: "Full run", QUICK: "Quick check", DEMONSTRATION: "Demonstration"}
-_ABOUT_COUNTS = """\
-Cleaning drops repeats and posts of three words or fewer. A balanced task then samples the larger
-class down to the smaller."""
-_SWEEPS = "Sweeps (Figures 3 to 8)"
-_ABOUT_SEEDS = "A ± is the standard deviation over the seeds, which share one split."
-_LEGEND = """\
-## Reading the columns
-
-- **training** P, R and F are each training batch's, averaged over all epochs, as the authors' code
-  prints them. They measure fit to posts that the model has seen.
-- **held-out** figures are those of the last epoch on the unseen 20%: the hate class's in a binary
-  task, the macro average otherwise. These are the ones to expect on new posts.
-- **TA** and **VA** are training and validation accuracy, averaged over all epochs. A model without
-  epochs shows its one fit, here and under "training".
-- **TF-IDF** is the baseline: class-weighted logistic regression on the same split, held out. It
-  reads the posts as published; on "cleaned posts" it reads only the words that the authors keep."""
-_ABOUT_THE_PAPER = """
-- **paper** figures are quoted from Kamal, Anwar, Sejwal and Fazil (2023). Its P, R and F track its
-  training accuracy, so we infer that they are training means, and set ours beside them."""
+TEMPLATE = Template(__package__)
+_KINDS = {FULL: "Full run", QUICK: "Quick check", DEMONSTRATION: "Demonstration"}
 
 
 def report(store: Store) -> str:
-    """A section for each setup in the store, the one nearest to the paper's first."""
-    setups = _setups(store.rows())
-    has_paper = any(rows[0]["protocol"] != DEMONSTRATION for rows in setups)
-    sections = (part for rows in setups for part in _sections(store, rows))
-    return paragraphs("# BiCapsHate", *sections, _LEGEND + _ABOUT_THE_PAPER * has_paper) + "\n"
+    found = setups(store.rows())
+    sections = {_title(rows, found[0]): _section(store, rows) for rows in found}
+    real = [rows for rows in found if rows[0]["protocol"] != DEMONSTRATION]
+    opening = _opening(real[0]) if real else ""
+    legend = [TEMPLATE.text("legend"), *([TEMPLATE.text("legend_of_paper")] if real else [])]
+    return TEMPLATE.page(opening, sections, "\n".join(legend))
 
 
 def summary(rows: Results) -> str:
-    study = (f"{title}\n\n{table}" for title, table in _study_tables(rows).items())
-    return paragraphs(*study, tables.headline(rows), _caption_without_headline(rows))
+    systems = _systems(rows)
+    return paragraphs(_study(systems), _overview(rows, systems))
 
 
-def _setups(rows: Results) -> list[Results]:
+def setups(rows: Results) -> list[Results]:
+    """Each setup's rows, the one nearest to the paper's first."""
+
     def distance(group: Results) -> tuple[int, ...]:
-        first, done = group[0], len(tables.finished(group))
+        first, done = group[0], len(headline(group))
         changed = "changes" in first or first["variant"] != "original"
-        kind = [*_TITLES].index(first["protocol"])
+        kind = [*_KINDS].index(first["protocol"])
         return not done, kind, changed, -done, first["seed"] != SPLIT_SEED
 
-    setups = dict.fromkeys(row["setup"] for row in rows)
-    return sorted(([row for row in rows if row["setup"] == one] for one in setups), key=distance)
+    names = dict.fromkeys(row["setup"] for row in rows)
+    return sorted(([row for row in rows if row["setup"] == one] for one in names), key=distance)
 
 
-def _caption_without_headline(rows: Results) -> str:
-    """The headline has the caption, unless only other systems have run."""
-    has_others = len(tables.bicaps_rows(rows)) < len(rows)
-    return tables.caption(rows) if has_others and not tables.finished(rows) else ""
+def headline(rows: Results) -> pd.DataFrame:
+    """BiCapsHate's finished rows in a setup."""
+    return _systems(rows).query("is_main and is_done")
 
 
-def _sections(store: Store, rows: Results) -> Iterator[str]:
-    yield from _bicaps_sections(store, rows)
-    yield _caption_without_headline(rows)
-    for title, table in _study_tables(rows).items():
-        plot = title == _SWEEPS and figure_in_report(store, rows, _sweeps(rows), "sweeps", "Sweeps")
-        yield paragraphs(f"### {title}", plot or "", table, _ABOUT_SEEDS * ("±" in table))
+def _systems(rows: Results) -> pd.DataFrame:
+    """A line for each system on each `data`, such as "DS-1 balanced", in the paper's order.
+
+    It is the row of the run's own seed, with the `mean` and `sd` of held-out F over all seeds.
+    `is_main` marks BiCapsHate's own rows, as against those that it is compared with.
+    """
+    runs = as_frame(rows, "system", "heldout_f1", "validation_mean_accuracy")
+    runs = runs.assign(
+        data=runs["dataset"] + " " + runs["task"],
+        is_done=runs["status"] == DONE,
+        is_main=runs["system"].isna(),
+        system=runs["system"].astype(object).where(runs["system"].notna(), BICAPS.name),
+        order=runs["task"].map(TASKS.index),
+    ).sort_values(["order", "dataset", "name"])
+    over_seeds = runs.groupby(["data", "system"], as_index=False).agg(
+        mean=("heldout_f1", "mean"),
+        sd=("heldout_f1", "std"),
+        each=("heldout_f1", lambda found: " / ".join(map(score, found.dropna()))),
+        va_mean=("validation_mean_accuracy", "mean"),
+        va_sd=("validation_mean_accuracy", "std"),
+    )
+    return runs.drop_duplicates(["data", "system"]).merge(over_seeds)
 
 
-def _bicaps_sections(store: Store, rows: Results) -> Iterator[str]:
+def _title(rows: Results, main: Results) -> str:
+    """It names the vectors and lexicons only where they are not those of the `main` setup."""
     first = min(rows, key=lambda row: len(row["name"]))  # A further seed lengthens the name.
-    choices = filter(None, [first["variant"], first.get("changes"), f"seed {first['seed']}"])
-    yield f"## {_TITLES[first['protocol']]}: {', '.join(choices)}"
-    if first["protocol"] == QUICK:
-        yield "A few epochs show that the pipeline works. They do not test the paper."
-    yield tables.headline(rows)
-    if not (done := tables.finished(rows)):
-        return
-    is_demonstration = first["protocol"] == DEMONSTRATION
-    shown = done if is_demonstration else tables.bicaps_rows(rows)
-    sections = [
-        (task.capitalize(), f"Table {number}", tables.scores(shown, task))
-        for task, number in zip(TASKS, ("IV", "V", "VII"), strict=True)
-        if any(row["task"] == task for row in shown)
-    ]
-    sections.append(("Accuracy", "Tables VI and VII", tables.accuracy(shown)))
-    counts = paragraphs(tables.counts(shown), _ABOUT_COUNTS)
-    sections.append(("Hateful / harmless posts", "Table II", counts))
-    for title, source, table in sections:
-        yield f"### {title}{'' if is_demonstration else f' ({source})'}\n\n{table}"
-    if detailed := [row | details for row in done if (details := store.details(row))]:
-        yield from _training_plots(store, rows, detailed)
-    yield f"### Time and memory\n\n{tables.cost(rows)}"
+    choices = [first["variant"], first.get("changes"), f"seed {first['seed']}"]
+    choices += (f"{k} {first[k]}" for k in ("vectors", "lexicons") if first[k] != main[0][k])
+    return f"{_KINDS[first['protocol']]}: {', '.join(filter(None, choices))}"
 
 
-def _study_tables(rows: Results) -> dict[str, str]:
-    """The tables of seeds, compared systems, ablations and sweeps that have rows, by title."""
-    found = {"BiCapsHate over several seeds": tables.spread(rows)}
-    for data in tables.data_with(rows, COMPARED):
-        found[f"Compared systems: {data}"] = tables.comparison(rows, data)
-    found["Systems that were not run"] = tables.missing_systems(rows)
-    found["Ablations (Table VIII)"] = tables.ablations(rows)
-    found |= {"The tuned variant": tables.variants(rows), _SWEEPS: tables.sweeps(rows)}
-    return {title: table for title, table in found.items() if table}
+def _captions(rows: Results) -> Record:
+    kind, setup = rows[0]["protocol"], rows[0]["setup"]
+    caption = TEMPLATE.text("caption", setup=setup)
+    if kind == DEMONSTRATION:
+        caption = f"{DEMONSTRATION_NOTICE} Setup: {setup}."
+    return {"caption": caption, "quick": TEMPLATE.text("quick") * (kind == QUICK)}
 
 
-def _training_plots(store: Store, rows: Results, detailed: Results) -> Iterator[str]:
-    accuracy, loss, confusion = (panel_grid([row["name"] for row in detailed]) for _ in range(3))
+def _opening(rows: Results) -> str:
+    """The main figures of each kind of task, averaged over its corpora."""
+    figures = ["paper_f1", "train_mean_f1", "mean", "floor_f1"]
+    done = headline(rows).reindex(columns=["task", "dataset", *figures])
+    how = {"dataset": ", ".join, **dict.fromkeys(figures, "mean")}
+    means = done.groupby("task", sort=False, as_index=False).agg(how)
+    return TEMPLATE.table("summary", means, **_captions(rows))
+
+
+def _overview(rows: Results, systems: pd.DataFrame) -> str:
+    """The main figures of each finished row, then why any others are missing."""
+    captions = _captions(rows)
+    table = TEMPLATE.table("headline", headline(rows), **captions)
+    if not table and not systems["is_main"].all():  # The other systems' tables need it too.
+        table = captions["caption"]
+    missing = records(systems.query("is_main and not is_done"))
+    reasons = dict.fromkeys(f"{row['dataset']} was not run. {row['reason']}" for row in missing)
+    return paragraphs(captions["quick"], table, *reasons)
+
+
+def _section(store: Store, rows: Results) -> str:
+    systems = _systems(rows)
+    points, data = _points_of_sweeps(systems)
+    plot = figure_in_report(store, rows, _sweeps(points), "sweeps", "Sweeps") if data else ""
+    return paragraphs(
+        _overview(rows, systems), _own_tables(store, rows, systems), _study(systems, plot)
+    )
+
+
+def _own_tables(store: Store, rows: Results, systems: pd.DataFrame) -> str:
+    if (done := headline(rows)).empty:
+        return ""
+    is_demonstration = rows[0]["protocol"] == DEMONSTRATION
+    shown = done if is_demonstration else systems.query("is_main")
+    # A corpus's binary tasks have the same counts.
+    binary = pd.concat([shown, done]).loc[lambda both: both["task"] != MULTI_CLASS]
+    counts = binary.drop_duplicates("dataset", keep="last").sort_values("dataset")
+    machines = dict.fromkeys(
+        f"Measured on {r['hardware']}; {r['versions']}." for r in records(done)
+    )
+    return TEMPLATE.text(
+        "own_tables",
+        **{task: TEMPLATE.table("scores", shown[shown["task"] == task]) for task in TASKS},
+        accuracy=TEMPLATE.table("accuracy", shown),
+        counts=TEMPLATE.table("counts", counts),
+        **_training_plots(store, rows, done),
+        cost=paragraphs(TEMPLATE.table("cost", done), *machines),
+    )
+
+
+def _study(systems: pd.DataFrame, plot_of_sweeps: str = "") -> str:
+    """The tables of seeds, compared systems, ablations and sweeps."""
+    bicaps = systems[systems["system"] == BICAPS.name]
+    compared = _named([BICAPS, *COMPARED]).merge(systems)
+    comparisons = (
+        TEMPLATE.table("comparison", compared[compared["data"] == data], data=data)
+        for data in _data_with(systems, COMPARED)
+    )
+    missing = records(systems.query("not is_main and not is_done"))
+    ablated = _data_with(systems, ABLATIONS)
+    ablations = _on_each(ablated, _named([BICAPS, *ABLATIONS]), systems)
+    tuned = _on_each(_data_with(systems, [TUNED]), _named([TUNED]), systems)
+    tuned = tuned.merge(bicaps, how="left", on="data", suffixes=("", "_original"))
+    rest = TEMPLATE.text(
+        "study",
+        missing="\n".join(dict.fromkeys(f"- {row['system']}: {row['reason']}" for row in missing)),
+        ablations=TEMPLATE.table("ablations", ablations, across=ablated),
+        tuned=TEMPLATE.table("tuned", tuned),
+        plot=plot_of_sweeps,
+        sweeps=TEMPLATE.table("sweeps", *_points_of_sweeps(systems)),
+    )
+    return paragraphs(TEMPLATE.table("seeds", bicaps.dropna(subset="sd")), *comparisons, rest)
+
+
+def _named(chosen: Iterable[System]) -> pd.DataFrame:
+    return pd.DataFrame({"system": [system.name for system in chosen]})
+
+
+def _data_with(systems: pd.DataFrame, chosen: Iterable[System]) -> list[str]:
+    """The data on which any of the `chosen` has a row."""
+    return list(systems.merge(_named(chosen))["data"].unique())
+
+
+def _on_each(data: Sequence[str], wanted: pd.DataFrame, systems: pd.DataFrame) -> pd.DataFrame:
+    """A line for each `wanted` system on each of the `data`, empty where it has no row."""
+    lines = wanted.merge(pd.DataFrame({"data": data}, dtype=object), how="cross")
+    return lines.merge(systems, how="left", on=["data", "system"])
+
+
+def _points_of_sweeps(systems: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The points of Figures 3 to 8, and the data that have any."""
+    points = [(sweep, value, sweep.system(value)) for sweep in SWEEPS for value in sweep.values]
+    wanted = pd.DataFrame(
+        [sweep.title, str(value), system.name, " (the paper's best)" * (system == BICAPS)]
+        for sweep, value, system in points
+    ).set_axis(["sweep", "value", "system", "remark"], axis="columns")
+    data = _data_with(systems, (system for *_, system in points if system != BICAPS))
+    return _on_each(data, wanted, systems), data
+
+
+def _sweeps(points: pd.DataFrame) -> Any:
+    """Figures 3 to 8, on one scale, with a colour for each data."""
+    figure = panel_grid([f"Figure {sweep.figure}" for sweep in SWEEPS], columns=3, sharey=True)
+    styles = {"heldout_f1": ("held-out", "-", None), "train_mean_f1": ("training", ":", "white")}
+    for sweep, ax in zip(SWEEPS, figure.axes, strict=True):
+        is_ordered = isinstance(sweep.values[0], int)
+        by_data = points[points["sweep"] == sweep.title].groupby("data", sort=False)
+        for at, (data, own) in enumerate(by_data):
+            for column, (name, line, face) in styles.items():
+                style, label = f"oC{at % 10}{line * is_ordered}", f"{data}, {name}"
+                ax.plot(own["value"].tolist(), own[column], style, mfc=face, label=label)
+        ax.set(xlabel=sweep.title, ylabel="F", xlim=(-0.4, len(sweep.values) - 0.6))
+        ax.grid(axis="y", alpha=0.3)
+    return add_legend(figure)
+
+
+def _training_plots(store: Store, rows: Results, done: pd.DataFrame) -> dict[str, str]:
+    titles = {
+        "curves": "Accuracy after each epoch",
+        "losses": "Loss after each epoch",
+        "confusion": "Held-out confusion matrices",
+    }
+    if not (detailed := [row | found for row in records(done) if (found := store.details(row))]):
+        return dict.fromkeys(titles, "")
+    accuracy, loss, confusion = (panel_grid([row["name"] for row in detailed]) for _ in titles)
     for at, row in enumerate(detailed):
         draw_curves(loss.axes[at], "loss", row["curves"])
         draw_confusion(confusion.axes[at], row["confusion"], row["classes"])
         draw_curves(ax := accuracy.axes[at], "accuracy", row["curves"])
         ax.axhline(row["floor_accuracy"], color="grey", linestyle=":", label="TF-IDF baseline")
-        if published := row.get("paper_validation_accuracy"):
-            ax.axhline(published, color="black", linestyle="--", lw=1, label="paper's VA (quoted)")
-    yield "### Learning curves"
-    yield figure_in_report(store, rows, add_legend(accuracy), "curves", "Accuracy after each epoch")
-    yield figure_in_report(store, rows, add_legend(loss), "losses", "Loss after each epoch")
-    yield "### Held-out confusion matrices"
-    yield figure_in_report(store, rows, confusion, "confusion", "Held-out confusion matrices")
-
-
-def _sweeps(rows: Results) -> Any:
-    """Figures 3 to 8, on one scale, with a colour for each data."""
-    figure = panel_grid([f"Figure {sweep.figure}" for sweep in SWEEPS], columns=3, sharey=True)
-    styles = {"heldout_f1": ("held-out", "-", None), "train_mean_f1": ("training", ":", "white")}
-    for sweep, ax in zip(SWEEPS, figure.axes, strict=True):
-        values, is_ordered = list(map(str, sweep.values)), isinstance(sweep.values[0], int)
-        for at, data in enumerate(tables.data_with(rows, tables.SWEPT)):
-            points = [tables.first_seed(rows, data, sweep.system(value)) for value in sweep.values]
-            for column, (name, line, face) in styles.items():
-                found, label = [row.get(column, math.nan) for row in points], f"{data}, {name}"
-                ax.plot(values, found, f"oC{at % 10}{line * is_ordered}", mfc=face, label=label)
-        ax.set(xlabel=sweep.title, ylabel="F", xlim=(-0.4, len(values) - 0.6))
-        ax.grid(axis="y", alpha=0.3)
-    return add_legend(figure)
+        if quoted := row.get("paper_validation_accuracy"):
+            ax.axhline(quoted, color="black", linestyle="--", lw=1, label="paper's VA (quoted)")
+    figures = zip(titles, (add_legend(accuracy), add_legend(loss), confusion), strict=True)
+    return {stem: figure_in_report(store, rows, one, stem, titles[stem]) for stem, one in figures}

@@ -18,13 +18,17 @@ from hatezoo.kapil.featurizer import KapilFeaturizer, fit_vocabulary
 from hatezoo.kapil.recipe import MODELS, RECIPES
 from hatezoo.preprocessing import Pipeline
 from hatezoo.preprocessing.steps.wordlists import STOP_WORDS
-from hatezoo.preprocessing.vectors import VectorSource, choose_vectors
-from hatezoo.preprocessing.vectors.catalogue import PUBLISHED
-from hatezoo.reproduce.five_folds import PATIENCE, FoldPlanner, FoldTrainer
-from hatezoo.reproduce.kapil import published
-from hatezoo.reproduce.reporting import masked_lists, offensive_words
-from hatezoo.reproduce.requests import Request, choose
+from hatezoo.preprocessing.vectors import VectorSource, catalogue, choose_vectors
+from hatezoo.reproduce.five_folds import (
+    PATIENCE,
+    FoldPlanner,
+    FoldTrainer,
+    masked_lists,
+    offensive_words,
+)
+from hatezoo.reproduce.papers import Request, choose, published
 
+PUBLISHED = published(__package__)
 _NOT_SETTABLE = {
     **dict.fromkeys(["word_network", "vector_set", "use_characters"], "Choose with --models"),
     "vectors": "Choose them with --vectors",
@@ -41,7 +45,7 @@ def plan(request: Request) -> list[Job | NotRun]:
     clean = cleaning_pipeline(read_spellings(KapilConfig.of(request.settings).spellings))
     vectors = requested_vectors(request.vectors, VECTOR_SETS)
     numbers = _chosen_models(request)
-    corpora, missing = request.corpora(published.CORPORA)
+    corpora, missing = request.corpora(PUBLISHED["corpora"])
     runs = list(_distinct_runs(numbers, vectors, request.strict)) if corpora else []
     setup, offensive = request.setup(vectors), offensive_words()
 
@@ -63,11 +67,10 @@ def network_name(config: KapilConfig) -> str:
 def _chosen_models(request: Request) -> list[int]:
     """Rows of Table 3, by their numbers or by registry names with or without `kapil-`."""
     if not request.models:
-        return [published.WORST, published.BEST] if request.quick else list(MODELS)
+        return [PUBLISHED["worst"], PUBLISHED["best"]] if request.quick else list(MODELS)
     names = {recipe.name: [at] for at, recipe in enumerate(RECIPES, start=1)}
     names["tfidf"] = []
     aliases = {name.removeprefix("kapil-"): at for name, at in names.items()}
-    aliases["floor"] = []
     return choose("model", request.models, names, aliases | {str(at): [at] for at in MODELS})
 
 
@@ -96,7 +99,7 @@ def _distinct_runs(
             continue
         name = sources[sets[0]].name
         if name in ("minilm", "trained", "random"):
-            name += f"-{PUBLISHED[config.paper_vectors].dimension}"
+            name += f"-{catalogue.PUBLISHED[config.paper_vectors].dimension}"
         name = name_of(name, ", ".join(one for one in sets if sources[one].stands_in_for))
         if len(group) > 1:
             note(f"Models {', '.join(map(str, group))} are one run, on {name}.")

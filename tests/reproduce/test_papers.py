@@ -1,0 +1,53 @@
+"""What `reproduce` may replace in its folder."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from hatezoo.errors import HatezooError
+from hatezoo.experiments.jobs import Store
+from hatezoo.reproduce import papers
+from hatezoo.reproduce.papers import PAPERS, Request
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(autouse=True)
+def no_data(monkeypatch):
+    monkeypatch.delenv("HATEZOO_DATA", raising=False)
+
+
+@pytest.mark.parametrize(
+    ("paper", "name", "content"),
+    [
+        ("kapil", "kapil.md", "My notes on the paper.\n"),
+        ("kapil", "kapil.md", "# Kapil, Ekbal and Das (2019)\n\n## Summary\n\nMy notes.\n"),
+        ("bicapshate", "bicapshate.md", (ROOT / "docs" / "bicapshate.md").read_text("utf-8")),
+        ("bicapshate", "bicapshate.csv", "text,label\nhello,neither\n"),
+        ("bicapshate", "bicapshate.csv", '"text","label"\n'),
+        ("leaderboard", "leaderboard.csv", '"name","points"\n"Ann",3\n'),
+        ("deephate", "deephate", "A file where the folder would go.\n"),
+        ("deephate", "deephate/local/.gitignore", "secrets.txt\n"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_users_file_is_refused_before_any_training(paper, name, content, tmp_path):
+    own = tmp_path / name
+    own.parent.mkdir(parents=True, exist_ok=True)
+    own.write_text(content, encoding="utf-8")
+    with pytest.raises(HatezooError, match=paper):
+        papers.reproduce(paper, Request(vectors="random", quick=True), tmp_path, execute=None)
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [own]
+    assert own.read_text(encoding="utf-8") == content
+
+
+@pytest.mark.filterwarnings("ignore::hatezoo.errors.StandInWarning")
+@pytest.mark.parametrize("paper", PAPERS)
+def test_a_report_is_replaced_even_if_its_rows_were_deleted(paper, tmp_path):
+    shutil.copy(ROOT / "results" / f"{paper}.md", tmp_path)
+    request = Request(vectors="random", datasets=("davidson",))
+    for _ in range(2):  # The second run meets a report that has no result.
+        papers.reproduce(paper, request, tmp_path, execute=None)
+    report = Store(tmp_path, paper).report.read_text(encoding="utf-8")
+    assert "not run" in report and "|" not in report
