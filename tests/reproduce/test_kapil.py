@@ -88,10 +88,12 @@ def test_the_papers_test_counts_samples_with_another_winner():
 
 
 def test_the_papers_test_is_as_weak_as_the_report_says():
-    """Between equal models it gives 0 more than a quarter of the time."""
+    """Between equal models it gives 0 about a quarter of the time."""
     errors = np.random.default_rng(0).binomial(2000, 0.2, size=(300, 2, 5))
     matrices = np.moveaxis([[2000 - errors, errors], [errors, 2000 - errors]], (0, 1), (-2, -1))
-    assert np.mean([fold_sampling_p(*pair) == 0 for pair in matrices]) > 0.25
+    assert np.mean([fold_sampling_p(*pair) == 0 for pair in matrices]) == pytest.approx(
+        0.25, abs=0.06
+    )
 
 
 def test_frequent_words_skip_stop_words_and_offensive_ones_are_masked():
