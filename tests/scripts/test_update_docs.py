@@ -60,6 +60,7 @@ def test_check_fails_until_the_pages_are_updated(tmp_path):
     readme, root = tmp_path / "README.md", ["--root", str(tmp_path)]
     readme.write_text(page)
     columns = {"dataset": "DS-1", "corpus": "davidson", "task": "balanced", "paper_f1": 0.9}
+    columns |= {"protocol": "full", "variant": "original", "seed": 42}
     for at, (more, f1) in enumerate([({}, 0.5), ({"system": "bicaps"}, 0.7), ({"system": "x"}, 0)]):
         job = Job(name=f"job {at}", setup="one", columns=columns | more, settings={}, work=print)
         scores = {"heldout_f1": f1, "floor_f1": 0.25}
