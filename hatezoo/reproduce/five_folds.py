@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hatezoo.baselines.classical.solver import tfidf_probabilities
+from hatezoo.baselines.classical.recipe import tfidf_probabilities
 from hatezoo.data.corpora import Corpus
 from hatezoo.data.lexicons import load_hate_lexicon
 from hatezoo.data.splits import Rows, stratified_folds

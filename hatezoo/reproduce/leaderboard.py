@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hatezoo.bicaps.cleaning import cleaning_pipeline
-from hatezoo.bicaps.config import BiCapsConfig
+from hatezoo.bicaps.recipe import BiCapsConfig
 from hatezoo.classifier import HateClassifier, load
 from hatezoo.data.cache import cache_dir
 from hatezoo.data.corpora import Corpus

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from hatezoo.baselines.classical.solver import tfidf_probabilities
+from hatezoo.baselines.classical.recipe import tfidf_probabilities
 from hatezoo.data import Corpus, load_corpus
 from hatezoo.errors import HatezooError, UnavailableError
 from hatezoo.experiments import resources

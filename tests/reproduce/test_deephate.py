@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
-from hatezoo.baselines.classical.solver import tfidf_probabilities
+from hatezoo.baselines.classical.recipe import tfidf_probabilities
 from hatezoo.data.corpora import Corpus, load_corpus
-from hatezoo.deephate import DeepHateConfig, featurizer
+from hatezoo.deephate import DeepHateConfig
+from hatezoo.deephate import recipe as featurizer
 from hatezoo.deephate.topics import search_topics
 from hatezoo.errors import HatezooError
 from hatezoo.evaluation.metrics import confusion_matrix

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hatezoo.baselines.classical.solver import tfidf_probabilities
+from hatezoo.baselines.classical.recipe import tfidf_probabilities
 from hatezoo.bicaps.cleaning import cleaning_pipeline
-from hatezoo.bicaps.config import BiCapsConfig
+from hatezoo.bicaps.recipe import BiCapsConfig
 from hatezoo.classifier import HateClassifier
 from hatezoo.data.corpora import CORPORA, Corpus
 from hatezoo.data.splits import Rows, balance, first_occurrences, holdout

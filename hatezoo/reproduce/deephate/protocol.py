@@ -9,19 +9,22 @@ from typing import Any, cast
 
 import numpy as np
 
-from hatezoo.baselines.networks.config import BaselineConfig
-from hatezoo.baselines.networks.featurizer import BaselineFeaturizer
+from hatezoo.baselines.networks.recipe import BaselineConfig, BaselineFeaturizer
 from hatezoo.data.cache import cache_dir
 from hatezoo.data.corpora import CORPORA
 from hatezoo.data.derived import COMBINED_CLASSES, COMBINED_PARTS, combined, without_retweets
 from hatezoo.data.splits import Rows
-from hatezoo.deephate.cleaning import cleaning_pipeline
-from hatezoo.deephate.config import DeepHateConfig
-from hatezoo.deephate.featurizer import DeepHateFeaturizer, fit_words
-from hatezoo.deephate.recipe import RECIPE
+from hatezoo.deephate.recipe import (
+    PAPER_VECTORS,
+    RECIPE,
+    DeepHateConfig,
+    DeepHateFeaturizer,
+    cleaning_pipeline,
+    fit_words,
+    requested_vectors,
+)
 from hatezoo.deephate.sentiment import label_sentiments, sentiment_shares
 from hatezoo.deephate.topics import TopicModel, fit_topics, search_topics
-from hatezoo.deephate.vectors import PAPER_VECTORS, requested_vectors
 from hatezoo.errors import HatezooError
 from hatezoo.experiments.folds import (
     CV,

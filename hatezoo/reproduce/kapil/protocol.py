@@ -8,16 +8,21 @@ import numpy as np
 
 from hatezoo.console import note
 from hatezoo.data.corpora import CORPORA
-from hatezoo.deephate.vectors import requested_vectors
+from hatezoo.deephate.recipe import requested_vectors
 from hatezoo.experiments.folds import FoldRunner, count_test_repeats, missing_rows
 from hatezoo.experiments.jobs import Job, Lazy, NotRun, Outcome, Record, digest
 from hatezoo.experiments.resources import find_vectors, name_of
 from hatezoo.kapil.cleaning import cleaning_pipeline, read_spellings
-from hatezoo.kapil.config import VECTOR_SETS, KapilConfig
-from hatezoo.kapil.featurizer import KapilFeaturizer, fit_vocabulary
-from hatezoo.kapil.recipe import MODELS, RECIPES
+from hatezoo.kapil.recipe import (
+    MODELS,
+    RECIPES,
+    VECTOR_SETS,
+    KapilConfig,
+    KapilFeaturizer,
+    fit_vocabulary,
+)
 from hatezoo.preprocessing import Pipeline
-from hatezoo.preprocessing.steps.wordlists import STOP_WORDS
+from hatezoo.preprocessing.steps.words import STOP_WORDS
 from hatezoo.preprocessing.vectors import VectorSource, catalogue, choose_vectors
 from hatezoo.reproduce.five_folds import (
     PATIENCE,
@@ -79,6 +84,10 @@ def _distinct_runs(
 ) -> Iterator[tuple[list[int], VectorSource | None, str]]:
     """Rows of Table 3 that share a network and vectors are one run. Gives the vectors' name too."""
     needed = {MODELS[number].vector_set for number in numbers if MODELS[number].use_words}
+    catalogue.announce_downloads(
+        VECTOR_SETS[name] if requested[name] == "auto" else requested[name]
+        for name in sorted(needed)
+    )
     sources: dict[str, VectorSource] = {}
     for name, default in VECTOR_SETS.items():
         if name in needed:
