@@ -109,7 +109,7 @@ def test_grid_search_over_models_in_a_pipeline(other_model, rows, tiny):
         ({"threshold": 50}, "threshold must be"),
         ({"seed": None}, "seed must be"),
         ({"callbacks": print}, "callbacks must be a list"),
-        ({"benign_label": "good"}, "benign_label 'good'.*'abuse', 'ok'"),
+        ({"benign_label": "good"}, "benign label 'good'.*abuse, ok"),
     ],
 )
 def test_an_invalid_parameter_lists_the_valid_ones(rows, params, message):
@@ -139,7 +139,12 @@ def test_stops_early_on_unseen_rows_and_restores_the_best_weights(tiny, capsys):
             snapshots.append(self.model.get_weights())
 
     classifier = HateClassifier(
-        validation_fraction=0.3, patience=2, callbacks=[Spoil()], verbose=True, **tiny
+        validation_fraction=0.3,
+        patience=2,
+        benign_label=0,
+        callbacks=[Spoil()],
+        verbose=True,
+        **tiny,
     ).fit(posts, labels)
 
     provenance = classifier.scorer_.provenance
@@ -244,3 +249,48 @@ def test_changes_to_the_keras_model_are_scored_and_saved(loaded, tmp_path):
     loaded.save(tmp_path / "changed.hatezoo")
     for classifier in (loaded, hatezoo.load(tmp_path / "changed.hatezoo")):
         np.testing.assert_allclose(classifier.predict_proba(POSTS), [[0.25, 0.75]] * 2, atol=1e-6)
+
+
+def test_labels_that_name_no_harmless_class_are_learnt_without_one(rows, tmp_path):
+    labels = ["left" if label == "ok" else "gone" for label in rows[1]]
+    with pytest.warns(HatezooWarning, match="Cannot tell.*no threshold"):
+        HateClassifier("tfidf").fit(rows[0], labels).save(tmp_path / "model")
+    classifier = hatezoo.load(tmp_path / "model")
+
+    assert (classifier.scorer_.benign, classifier.scorer_.threshold) == (None, None)
+    assert classifier.predict(POSTS).tolist() == ["gone", "left"]
+    assert classifier.explain(POSTS[0], label="gone").top(1)[0][0] == "vile"
+    with pytest.raises(HatezooError, match="threshold needs a harmless class"):
+        classifier.calibrate(*rows, max_false_alarms=0.1)
+    with pytest.raises(HatezooError, match="--benign-label"):
+        HateClassifier("tfidf", threshold=0.3).fit(rows[0], labels)
+    assert classifier.set_params(benign_label="left").predict_proba("").tolist() == [[0, 1]]
+
+
+@pytest.mark.filterwarnings("ignore:fit trains a loaded model")
+def test_a_loaded_model_keeps_its_harmless_class_only_for_its_own_labels(rows, tmp_path):
+    approved = pd.Series([int(label == "ok") for label in rows[1]], name="approved")
+    HateClassifier("tfidf").fit(rows[0], approved).save(tmp_path / "model")
+    for labels, harmless in ((approved.tolist(), 1), (rows[1], "ok")):
+        again = hatezoo.load(tmp_path / "model")
+        for classifier in (clone(again), again):
+            assert classifier.fit(rows[0], labels).scorer_.benign_label == harmless
+
+
+def test_the_loaded_preset_trains_on_labels_of_ones_own(rows, monkeypatch):
+    monkeypatch.setattr("hatezoo.classifier.fit_scorer", lambda *given: (given[-1], {}))
+    with pytest.warns(HatezooWarning, match="from scratch"):
+        data = hatezoo.load().fit(*rows).scorer_
+    assert (data.classes, data.benign_label) == (["abuse", "ok"], "ok")
+
+
+@pytest.mark.parametrize(
+    "start", [{"model": "tfidf", "regularisation": 1e-3}, {"pretrained": "default"}]
+)
+def test_fractions_are_learnt_as_soft_labels(rows, start):
+    shares = [0.3 if label == "ok" else 0.6 for label in rows[1]]
+    classifier = HateClassifier(class_weight=None, **start).fit(rows[0], shares)
+    scores = classifier.predict_proba(rows[0])[:, 1]
+
+    assert classifier.classes_.tolist() == [0, 1]
+    assert np.median(np.abs(scores - shares)) < 0.05

@@ -65,7 +65,7 @@ def test_a_cell_that_is_not_zero_or_one_is_named_by_its_row(hatezoo, fits):
     write("posts.csv", ["text", "spam", "rude"], [("a", 1, 0), ("b", "", "maybe")])
     result = hatezoo("train", "posts.csv", "--out=m", "--label-column=spam", "--label-column=rude")
     assert (result.status, fits) == (2, [])
-    assert "posts.csv, row 3: 'rude' is 'maybe'" in result.err
+    assert "in 'rude' at row 3 of posts.csv is 'maybe'" in result.err
 
 
 def test_the_preset_learns_two_labels_and_shows_the_baselines(hatezoo, verdicts):
@@ -75,7 +75,9 @@ def test_the_preset_learns_two_labels_and_shows_the_baselines(hatezoo, verdicts)
     assert "adapted from default" in result.out
     assert "TF-IDF" in result.out
     assert scorer.predictions(scorer.probabilities([OK[0], RUDE[0]])) == ["ok", "removed"]
-    assert "was trained on these posts" in hatezoo("evaluate", verdicts, "--model", "m").err
+    assert (
+        "was trained on all 36 of these posts" in hatezoo("evaluate", verdicts, "--model", "m").err
+    )
 
 
 def test_several_label_columns_from_training_to_export(hatezoo):
@@ -90,8 +92,14 @@ def test_several_label_columns_from_training_to_export(hatezoo):
     assert [json.loads(line)["prediction"] for line in lines] == [[], ["spam"]]
     table = csv.DictReader(io.StringIO(hatezoo(*predict, "--threshold=0").out))
     assert [row["prediction"] for row in table] == ["spam, rude"] * 2
-    report = json.loads(hatezoo("evaluate", "posts.csv", "--model", "m", "--format=json").out)
-    assert report["labelled"] == {"spam": 55, "rude": 54}
+    fresh = [(f"{post} today", *labels) for post, *labels in rows]
+    write("new.csv", ["text", "spam", "rude"], [*rows[:9], *fresh, ("buy this", 1, "")])
+    report = json.loads(hatezoo("evaluate", "new.csv", "--model", "m", "--format=json").out)
+    tested = 64 - report["data"]["left_out"]
+    assert 52 <= tested <= 55  # A new post matches the record by chance, once in a hundred.
+    assert report["labelled"] == {"spam": tested, "rude": tested - 1}
+    calibrated = hatezoo("calibrate", "new.csv", "--model=m", "--out=m", "--max-false-alarms=0.2")
+    assert calibrated.out.startswith("Thresholds: spam ")
     explained = hatezoo("explain", SPAM[0], "--model", "m", "--label=Rude", "--format=jsonl")
     assert json.loads(explained.out)["explanation"]["label"] == "rude"
     assert hatezoo("export", "--model", "m", "--format", "onnx", "--out", "onnx").status == 0

@@ -17,7 +17,7 @@ def test_training_is_quiet_and_saves_a_model(spawn, tmp_path):
     process = spawn("train", "posts.csv", "--out", "new/m", *(f"--set={s}" for s in settings))
     out, err = (stream.decode() for stream in process.communicate())
 
-    assert [line.split()[0] for line in err.splitlines()] == ["Reading", "Training", "Epoch"]
+    assert [line.split()[0] for line in err.splitlines()] == ["Reading"] * 2 + ["Training", "Epoch"]
     saved = load_scorer(tmp_path / "new/m")
     assert saved.classes == ["0", "1"]
     assert "On the 12 validation posts" in out
@@ -58,7 +58,7 @@ def test_a_class_of_one_is_named_by_its_row_in_the_file(hatezoo, fits):
     result = hatezoo("train", "posts.csv", "--out", "m")
 
     assert (result.status, fits) == (2, [])
-    assert "posts.csv, row 63: no other row has the label '11'" in result.err
+    assert "'11' has only one row, in 'label' at row 63 of posts.csv" in result.err
 
 
 def test_models_lists_the_registry(hatezoo):

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from hatezoo import HatezooError
-from hatezoo.data.posts import as_posts, encode_labels, find_benign, label_array
+from hatezoo.data.labels import LabelColumn
+from hatezoo.data.posts import Corpus, as_posts, encode_posts, label_array
 from hatezoo.recipe import MAX_POST_LENGTH
 
 
@@ -35,14 +36,14 @@ def test_bad_posts(texts, message):
         (["a", " ", "b", "b"], "position 1 is missing"),
         (pd.Series([0, 1, 1, None], dtype="Int64"), "position 3 is missing"),
         ([0, 1, 1], "4 posts and 3 labels"),
-        ([[0, 1]] * 4, "several values"),
-        (np.eye(4), r"shape \(4, 4\)"),
+        ([{0, 1}] * 4, "several values"),
+        (np.ones((4, 2, 2)), r"shape \(4, 2, 2\)"),
         (None, "labels must be a list"),
     ],
 )
 def test_bad_labels(labels, message):
     with pytest.raises(HatezooError, match=message):
-        encode_labels(labels, 4)
+        encode_posts(list("abcd"), labels).check_learnable()
 
 
 @pytest.mark.parametrize(
@@ -51,22 +52,18 @@ def test_bad_labels(labels, message):
         (np.array([10, 2, 10, 2], dtype=np.int8), [2, 10]),
         (pd.Series(["b", "a", "b", "a"], dtype="category"), ["a", "b"]),
         (np.array([True, False, True, False]), [False, True]),
-        ([1.5, 0.0, 1.5, 0.0], [0.0, 1.5]),
+        ([2.0, 0.0, 2.0, 0.0], [0.0, 2.0]),
         ([1, "ok", 1, "ok"], ["ok", 1]),
     ],
 )
 def test_labels_keep_their_type(labels, classes):
-    found, targets = encode_labels(labels, 4)
-    assert repr(label_array(found).tolist()) == repr(found) == repr(classes)
-    assert targets.tolist() == [1, 0, 1, 0]
+    data = encode_posts(list("abcd"), labels)
+    assert repr(label_array(data.classes).tolist()) == repr(data.classes) == repr(classes)
+    assert data.targets.tolist() == [1, 0, 1, 0]
 
 
-@pytest.mark.parametrize(
-    "name", ["Normal", "none", "neither", 0, 0.0, False, "No", "OK", "not hate", "non-toxic", "NAG"]
-)
-def test_benign_class_is_found_by_name(name):
-    assert find_benign(["hate", name, "spam"], np.array([0, 0, 0, 1, 2, 2])) == 1
-
-
-def test_benign_class_is_otherwise_the_most_frequent():
-    assert find_benign(["x", "y", "z"], np.array([0, 1, 2, 2])) == 2
+def test_a_subset_of_a_corpus_keeps_its_columns_in_line():
+    labels = LabelColumn(["1", "0", "1"], "approved", "a.csv", [2, 3, 5])
+    part = Corpus("a.csv", list("xyz"), labels, columns={"author": list("ABC")}).take([2, 1])
+    assert (part.texts, part.labels.rows, part.splits) == (["z", "y"], [5, 3], None)
+    assert (part.columns, part.encode().benign_label) == ({"author": ["C", "B"]}, "1")

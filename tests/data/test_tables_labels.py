@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hatezoo.data.tables import label_key, read_labelled
+from hatezoo.data.tables import read_labelled
 from hatezoo.errors import HatezooError
 
 
@@ -24,13 +24,6 @@ def test_spellings_of_a_label_are_one_class_in_any_order(tmp_path, written, expe
         posts = read_labelled(path)
         assert posts.labels == expected[::step]
         assert posts.texts == ["hi"] * len(written)
-
-
-def test_label_key():
-    assert {label_key(x) for x in (1, "1.0", " 1 ", True, "TRUE", "１")} == {"1"}
-    assert {label_key(x) for x in ("Not  Hate", "not hate ")} == {"not hate"}
-    assert {label_key(x) for x in (None, float("nan"), " ")} == {""}
-    assert label_key("-1") == "-1"
 
 
 @pytest.mark.parametrize(

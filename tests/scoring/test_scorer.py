@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from hatezoo.errors import HatezooError
 from hatezoo.scoring.scorer import BATCH_SIZE
 
 
@@ -19,9 +20,28 @@ def test_a_long_post_scores_as_its_least_benign_window(loaded, place):
 
 
 def test_only_a_blank_post_is_certainly_benign(loaded):
-    scores = loaded.predict_proba(["", "@user", " \n"])
-    assert scores[[0, 2]].tolist() == [[0, 1], [0, 1]]
-    assert 0 < scores[1, 1] < 1
+    blank = ["", " \n", "@user", "RT @user: https://a.example/b?c=d", "..."]
+    assert loaded.predict_proba(blank).tolist() == [[0, 1]] * len(blank)
+    # The model's cleaning empties these too, but they say something.
+    unread = ["أنت غبي", "@user तुम मूर्ख हो", "https://a.example 你是白痴", "🖕"]
+    assert loaded.predict_proba(unread).min() > 0
+
+
+def test_with_no_harmless_class_a_long_post_gets_the_mean_of_its_windows(loaded):
+    scorer = replace(loaded.scorer_, benign=None, threshold=None)
+    post = "that cook is vile that cook is kind"
+    scores = scorer.probabilities([post, ""])
+    pieces = scorer.probabilities(scorer.featurizer.windows(post))
+    np.testing.assert_allclose(scores[0], pieces.mean(axis=0), atol=1e-6)
+    assert scores[1].sum() == pytest.approx(1) and scores[1].max() < 1
+    assert scorer.decide(scores).tolist() == scores.argmax(axis=1).tolist()
+    for use, argument in (
+        (scorer.harm, scores),
+        (scorer.flagged, scores),
+        (scorer.set_threshold, 0.3),
+    ):
+        with pytest.raises(HatezooError, match="needs a harmless class.*--benign-label"):
+            use(argument)
 
 
 def test_batches_are_bounded(loaded):

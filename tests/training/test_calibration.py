@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
+from scipy.special import logit
 from scipy.stats import binomtest
+from sklearn.base import clone
 
-from hatezoo import HatezooError, load
+from hatezoo import HateClassifier, HatezooError, load
 from hatezoo.data import load_corpus
+from hatezoo.data.posts import encode_posts
 from hatezoo.errors import HatezooWarning
-from hatezoo.reports.scores import evaluate_model
 from hatezoo.training.calibration import threshold_for_budget
+from hatezoo.training.evaluation import evaluate_model
 
 IS_HARMFUL = np.arange(99 + 49) >= 99
 
@@ -76,7 +79,7 @@ def test_the_saved_model_flags_what_the_report_counted(with_attributes, moderate
         result = classifier.calibrate(*moderated, max_false_alarms=0.05)
     classifier.save(tmp_path / "model")
     again = load(tmp_path / "model")
-    metrics = evaluate_model(again.scorer_, *moderated, benign_label="OK").metrics
+    metrics = evaluate_model(again.scorer_, encode_posts(*moderated, "OK")).metrics
 
     assert again.threshold == classifier.threshold == result.threshold
     assert metrics.classes == ["ok", "removed"]
@@ -85,3 +88,58 @@ def test_the_saved_model_flags_what_the_report_counted(with_attributes, moderate
         result.recall.flagged,
     ]
     assert f"{result.recall.flagged} of {moderated[1].count('removed')}" in str(result)
+
+
+@pytest.fixture(scope="module")
+def halves(moderated):
+    texts, labels = moderated
+    return (texts[::2], labels[::2]), (texts[1::2], labels[1::2])
+
+
+def test_posts_that_the_model_trained_on_are_left_out(halves):
+    (texts, labels), (others, other_labels) = halves
+    classifier = HateClassifier("tfidf").fit(texts, labels)
+    alone = classifier.calibrate(others, other_labels, max_false_alarms=0.2)
+    with pytest.warns(HatezooWarning, match="Left out"):
+        mixed = classifier.calibrate(texts + others, labels + other_labels, max_false_alarms=0.2)
+
+    assert alone.left_out == 0
+    assert 0 <= mixed.left_out - len(texts) <= 0.04 * len(others)  # 1% match by chance.
+    assert mixed.threshold == pytest.approx(alone.threshold, abs=0.02)
+    with pytest.raises(HatezooError, match=f"trained on all {len(texts)} of these posts"):
+        classifier.calibrate(texts, labels, max_false_alarms=0.2)
+
+
+@pytest.mark.filterwarnings("ignore:fit trains a loaded model")
+def test_a_threshold_belongs_to_one_fit(halves, tmp_path):
+    first, second = halves
+    classifier = HateClassifier("tfidf").fit(*first)
+    calibrated = classifier.calibrate(*second, max_false_alarms=0.4).threshold
+    classifier.save(tmp_path / "model")
+    fresh = HateClassifier("tfidf").fit(*second).scorer_.threshold
+
+    assert calibrated != fresh
+    for again in (clone(classifier), load(tmp_path / "model"), classifier):
+        assert (again.fit(*second).threshold, again.scorer_.threshold) == ("auto", fresh)
+    classifier.calibrate(*first, max_false_alarms=0.4)
+    assert classifier.set_params(threshold=0.3).fit(*first).scorer_.threshold == 0.3
+
+
+@pytest.mark.parametrize("budget", [{"max_false_alarms": 0.2}, {"min_recall": 0.8}])
+def test_several_labels_thresholds_move_together(budget, tmp_path):
+    sample = load_corpus("sample")
+    texts, labels = np.array(sample.texts), np.array(sample.labels)
+    table = np.column_stack([labels == "hate", labels == "offensive"])
+    classifier = HateClassifier("tfidf").fit(texts[::2], table[::2])
+    classifier.scorer_.label_thresholds = [0.78, 0.5]
+    classifier.calibrate(texts[1::2], table[1::2], max_false_alarms=0.5)
+    result = classifier.calibrate(texts[1::2], table[1::2], **budget)
+    classifier.save(tmp_path / "model")
+    again = load(tmp_path / "model")
+
+    high, low = again.scorer_.label_thresholds
+    assert (low != 0.5, logit(high) - logit(low)) == (True, pytest.approx(logit(0.78)))
+    flagged = again.predict(texts[1::2]).any(axis=1)
+    assert flagged[labels[1::2] == "neither"].sum() == result.false_alarms.flagged
+    assert flagged[labels[1::2] != "neither"].sum() == result.recall.flagged
+    assert again.set_params(threshold="auto").scorer_.label_thresholds == [0.78, 0.5]

@@ -9,8 +9,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from hatezoo import HateClassifier, HatezooError, load
-from hatezoo.reports.scores import evaluate_model, scores_table
-from hatezoo.training.training_set import TrainingSet
+from hatezoo.data.posts import EncodedPosts, encode_posts
+from hatezoo.reports.scores import scores_table
+from hatezoo.training.evaluation import evaluate_model
 
 POSTS = ["that dog is vile", "that cook is vile", "that cat is kind", "that cook is kind", ""]
 EXPECTED = [[1, 1], [1, 0], [0, 1], [0, 0], [0, 0]]
@@ -68,7 +69,7 @@ def test_each_label_is_explained(classifier):
 
 
 def test_the_report_counts_known_labels_only(classifier, rows, table):
-    report = evaluate_model(classifier.scorer_, rows[0], table[["pet", "rude"]])
+    report = evaluate_model(classifier.scorer_, encode_posts(rows[0], table[["pet", "rude"]]))
     lines = [" ".join(line.split()) for line in str(report).splitlines()]
     assert lines[1:3] == [
         "pet 1.000 1.000 1.000 1.000 26 117",
@@ -77,12 +78,14 @@ def test_the_report_counts_known_labels_only(classifier, rows, table):
     assert json.loads(json.dumps(report.to_dict()))["intervals"]["macro_f1"] == [1, 1]
     assert "micro average" in scores_table(classifier.scorer_.scores)
     with pytest.raises(HatezooError, match="Did you mean 'pet'"):
-        evaluate_model(classifier.scorer_, rows[0], table.rename(columns={"pet": "pets"}))
+        evaluate_model(
+            classifier.scorer_, encode_posts(rows[0], table.rename(columns={"pet": "pets"}))
+        )
 
 
 def test_attributes_are_tested_on_columns_of_their_names(with_attributes, rows, table):
     model = load(with_attributes)
-    report = evaluate_model(model.scorer_, rows[0], {"Threat": table["pet"]})
+    report = evaluate_model(model.scorer_, encode_posts(rows[0], {"Threat": table["pet"]}))
     expected = roc_auc_score(table["pet"], model.attributes(rows[0])["threat"])
     assert report.metrics.per_label["Threat"].auc == pytest.approx(expected)
 
@@ -102,7 +105,7 @@ def test_an_export_names_the_labels(classifier, tmp_path):
     ],
 )
 def test_class_weights_count_known_cells(class_weight, expected):
-    data = TrainingSet(
+    data = EncodedPosts(
         classes=["a", "b"],
         benign=None,
         posts=np.array(list("wxyz")),
