@@ -86,6 +86,8 @@ class Scorer:
         provenance: How the model was trained, as JSON data.
         seen: A coarse record of the posts of each training run behind the model. Files of format
             versions 1 and 2 have none.
+        emptied_is_blank: Whether a post of links and mentions alone scores as a blank one. It is
+            False in files before version 3, so that they keep their scores.
     """
 
     recipe: Recipe
@@ -100,6 +102,7 @@ class Scorer:
     scores: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
     seen: list[SeenPosts] = field(default_factory=list)
+    emptied_is_blank: bool = True
 
     @property
     def multi_label(self) -> bool:
@@ -149,7 +152,8 @@ class Scorer:
         punctuation. Words or emoji that the model cannot read are no sign that a post is harmless.
         """
         cleaned = self.featurizer.clean(post)
-        is_blank = not post.strip() or not (cleaned.strip() or _has_words_or_emoji(post))
+        is_emptied = self.emptied_is_blank and not cleaned.strip()
+        is_blank = not post.strip() or (is_emptied and not _has_words_or_emoji(post))
         return [] if is_blank and self.can_flag else self.featurizer.windows(cleaned)
 
     def combine(self, batches: Iterable[tuple[list[int], np.ndarray]], posts: int) -> Scores:

@@ -45,8 +45,9 @@ def test_files_that_are_read(hatezoo, fits, case, options, counts, benign):
     assert dict(zip(data.classes, data.counts, strict=True)) == counts
     assert data.benign_label == benign
     assert not any("__label__" in post for post in data.posts)
-    assert f"\nlabel column  {data.column}" in result.out
-    assert f"\nbenign class  {benign}\n" in result.out
+    summary = " ".join(result.out.split())
+    assert f"label column {data.column}" in summary
+    assert f"benign class {benign} " in summary
 
 
 @pytest.mark.parametrize("start", STARTS)
@@ -98,7 +99,7 @@ def test_rows_that_are_left_out_are_named(hatezoo, fits):
 def test_a_threat_in_a_long_kind_post_is_flagged(hatezoo, start, case, harmful):
     train(hatezoo, case, *start)
     scorer = load_scorer("m")
-    scores = scorer.probabilities([(CASES / "long-threat.txt").read_text(), "", "http://a.example"])
+    scores = scorer.probabilities([(CASES / "long-threat.txt").read_text(), "", "https://example.org/garden"])
 
     assert scorer.benign_label != harmful
     if "--from" in start:  # Twelve posts teach TF-IDF no threat.
