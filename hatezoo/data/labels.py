@@ -18,7 +18,7 @@ from hatezoo.errors import HatezooError, unknown_choice
 _HARMLESS_WORDS = (
     "ok okay normal neutral benign clean safe fine good harmless acceptable appropriate allow "
     "allowed approve approved keep kept publish published visible civil polite friendly respectful "
-    "ham nag inoffensive"
+    "kind supportive counter counterspeech ham nag inoffensive"
 )
 _HARMFUL_WORDS = (
     "hate hateful hatespeech hs toxic toxicity offensive offence offense abuse abusive aggressive "
@@ -29,19 +29,17 @@ _HARMFUL_WORDS = (
 _IS_HARMFUL = dict.fromkeys(_HARMLESS_WORDS.split(), False) | dict.fromkeys(
     _HARMFUL_WORDS.split(), True
 )
-# These say nothing by themselves. A column that is named by them alone has 0 for harmless.
-_NEUTRAL_WORDS = re.compile(
-    "labels?|class(es)?|category|target|y|column|gold|truth|train|test|binary|score|"
-    "is|was|has|contains|should|be|speech|language|content|post|comment"
+# A column that is named by these alone has 0 for harmless.
+_NEUTRAL = "labels?|class(es)?|category|target|y|column|gold|truth"
+_FILLER = re.compile(
+    f"{_NEUTRAL}|train|test|binary|score|is|was|has|contains|should|be|speech|language|content"
 )
 _NEGATIONS = ("no", "non", "not", "un")
 _NO_HARM = ("none", "neither", "not")
 
 # A leading zero marks a code, so "007" is not 7.
 _NUMBER = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,19})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?")
-_BOOLEANS = dict.fromkeys(("true", "t", "yes", "y"), "1") | dict.fromkeys(
-    ("false", "f", "no", "n"), "0"
-)
+_BOOLEANS = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 _LIST_OF_ONE = re.compile(r"""\[\s*(?:"([^"\\]+)"|'([^'\\]+)'|([0-9.]+))\s*\]""")
 _LIST_OR_OBJECT = re.compile(r"""(?s)[\[{(]\s*(?:["'\[{0-9].*|.*,.*)?[\]})]""")
 _SHOWN = 6
@@ -160,7 +158,9 @@ def find_harmless(
         if (index := class_index(named, classes)) is None:
             raise unknown_choice("benign label", named, classes[:_SHOWN])
         return index
-    keys, one_is_harmful = [label_key(label) for label in classes], names_harm(column)
+    # PostgreSQL writes booleans as t and f.
+    keys = [{"t": "1", "f": "0"}.get(key, key) for key in map(label_key, classes)]
+    one_is_harmful = names_harm(column)
     is_yes_or_no = sorted(keys) == ["0", "1"]
     if is_yes_or_no and one_is_harmful is not None:
         return keys.index("0" if one_is_harmful else "1")
@@ -169,10 +169,12 @@ def find_harmless(
         if None not in in_model:
             return in_model.index(model.benign) if model.benign in in_model else None
     if is_yes_or_no:
-        return None if _telling_words(column) else keys.index("0")
-    found = [at for at, one in enumerate(classes) if sounds_harmless(one) or keys[at] == "positive"]
-    # `positive` may mean kind or a finding, and `none` in a column `approved` is not harmless.
-    unclear = ("positive", *(_NO_HARM if one_is_harmful is False else ()))
+        words = _words(column)
+        is_neutral = all(map(_FILLER.fullmatch, words)) and re.search(_NEUTRAL, " ".join(words))
+        return keys.index("0") if is_neutral or not words else None
+    # These may be harmless too. And `none` in a column `approved` is not.
+    unclear = ("positive", "0", *(_NO_HARM if one_is_harmful is False else ()))
+    found = [at for at, one in enumerate(classes) if sounds_harmless(one) or keys[at] in unclear]
     return found[0] if len(found) == 1 and keys[found[0]] not in unclear else None
 
 
@@ -186,7 +188,7 @@ def names_harm(name: Any) -> bool | None:
 
     One unknown word leaves it open, since `hate_free` and `abuse_checked` do not name harm.
     """
-    words = _telling_words(name)
+    words = [word for word in _words(name) if not _FILLER.fullmatch(word)]
     for negation in ("", *_NEGATIONS):
         if words and words[0].startswith(negation):
             rest = filter(None, [words[0].removeprefix(negation), *words[1:]])
@@ -196,11 +198,10 @@ def names_harm(name: Any) -> bool | None:
     return None
 
 
-def _telling_words(name: Any) -> list[str]:
-    """The words of `isToxic` or `label_2`, without the neutral ones."""
-    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", "" if name is None else str(name)[:100])
-    words = re.findall(r"[^\W\d_]+", spaced.casefold())
-    return [word for word in words if not _NEUTRAL_WORDS.fullmatch(word)]
+def _words(name: Any) -> list[str]:
+    """The words of a name such as `isToxic` or `label_2`, without its numbers."""
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", "" if name is None else str(name))
+    return re.findall(r"[^\W\d_]+", spaced.casefold())
 
 
 # One label a post
@@ -220,7 +221,7 @@ def read_classes(labels: Any) -> tuple[list[Any], np.ndarray, np.ndarray | None]
             at = int(is_outside.argmax())
             raise HatezooError(
                 f"The label {place(labels, at)} is {rows[at]}: these are ratings, not classes. "
-                "Scale them to fractions from 0 to 1, or cut them into classes."
+                "Scale them to fractions from 0 to 1, or replace them by named classes."
             )
         return [0, 1], (shares >= 0.5).astype(np.int64), shares
     known = set(keys.values())
@@ -240,7 +241,7 @@ def read_classes(labels: Any) -> tuple[list[Any], np.ndarray, np.ndarray | None]
 
 def _why_no_class(key: str, keys: Set[str]) -> str | None:
     """What is wrong with a label among `keys` that is a list, joined labels or a stray fraction."""
-    if re.fullmatch(r"0[.,][0-9]*[2-9][0-9]*|[0-9.]+ ?%", key):
+    if re.fullmatch(r"0?[.,][0-9]*[2-9][0-9]*|[0-9.]+ ?%", key):
         return "a fraction. Make every label a number from 0 to 1, written as 0.6."
     # A space or a slash is common within one name, so there all the parts must be labels.
     for separators, enough in (("[#|;,]", any), ("[ /+&]+", all)):

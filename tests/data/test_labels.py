@@ -46,7 +46,7 @@ def test_a_negated_harmless_name_is_harmful(harmless, harmful):
         *([1, 2], [-1, 1], [0, 1, 2], [0, 2], ["yes", "no", "maybe"], ["accept", "reject"]),
         *(["positive", "negative"], ["positive", "neutral", "negative"], ["ok", "fine", "rude"]),
         *(["left", "gone"], ["odio", "no odio"], ["sí", "no"], ["норма", "брань"], ["removed"]),
-        *(["hate", "hate-free"], ["funny", "not funny"]),
+        *(["hate", "hate-free"], ["funny", "not funny"], ["ok", "0", "rude"], ["F", "N", "T"]),
     ],
 )
 def test_other_names_settle_nothing_whichever_is_commonest(classes):
@@ -65,7 +65,7 @@ def test_other_names_settle_nothing_whichever_is_commonest(classes):
         ((None, "label", "Class", "target", "y_train", "column_2", 3), 0),
         (("toxic", "removed", "is_abusive", "isHateSpeech", "not_ok", "label_sexist"), 0),
         (("approved", "is_ok", "Published", "not_toxic", "nonhate", "should keep"), 1),
-        (("verdict", "aprobado", "hate_free", "abuse_checked", "toxic_or_ok", "answer"), None),
+        (("verdict", "aprobado", "hate_free", "abuse_checked", "toxic_or_ok", "score"), None),
     ],
 )
 def test_the_columns_name_says_what_yes_and_no_mean(pair, columns, harmless):

@@ -40,7 +40,7 @@ def test_with_no_harmless_class_a_long_post_gets_the_mean_of_its_windows(loaded)
         (scorer.flagged, scores),
         (scorer.set_threshold, 0.3),
     ):
-        with pytest.raises(HatezooError, match="needs a harmless class.*--benign-label"):
+        with pytest.raises(HatezooError, match=r"needs a harmless class.*--benign-label"):
             use(argument)
 
 
