@@ -99,7 +99,9 @@ def test_rows_that_are_left_out_are_named(hatezoo, fits):
 def test_a_threat_in_a_long_kind_post_is_flagged(hatezoo, start, case, harmful):
     train(hatezoo, case, *start)
     scorer = load_scorer("m")
-    scores = scorer.probabilities([(CASES / "long-threat.txt").read_text(), "", "https://example.org/garden"])
+    scores = scorer.probabilities(
+        [(CASES / "long-threat.txt").read_text(), "", "https://example.org/garden"]
+    )
 
     assert scorer.benign_label != harmful
     if "--from" in start:  # Twelve posts teach TF-IDF no threat.
