@@ -228,9 +228,9 @@ def _derived(name: str, results: Results) -> Results:
             worst, row = max(results["groups"].items(), key=lambda item: item[1]["false_alarms"])
             return {"worst": worst, "worst_rate": row["false_alarms"] or None}
         case "matrix":
-            aucs = {trained: row["auc"] for trained, row in results["rows"].items()}
-            across = (auc for own, row in aucs.items() for at, auc in row.items() if at != own)
-            return {"within": _mean(row[own] for own, row in aucs.items()), "across": _mean(across)}
+            grid = {trained: row["auc"] for trained, row in results["rows"].items()}
+            across = (auc for own, row in grid.items() for at, auc in row.items() if at != own)
+            return {"within": _mean(row[own] for own, row in grid.items()), "across": _mean(across)}
     return {"top_words": TOP_WORDS, "deleted_words": DELETED_WORDS}
 
 

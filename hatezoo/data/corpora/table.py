@@ -136,8 +136,11 @@ def _csv_rows(path: Path, layout: Layout) -> Iterator[list[str]]:
         text = read_text(path, layout.decoding_errors)
     if layout.bare_carriage_returns:
         text = re.sub(r"\r(?!\n)", " ", text)
-    quoting = csv.QUOTE_MINIMAL if layout.quoting else csv.QUOTE_NONE
-    return csv.reader(io.StringIO(text, newline=""), delimiter=layout.delimiter, quoting=quoting)
+    return csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=layout.delimiter,
+        quoting=csv.QUOTE_MINIMAL if layout.quoting else csv.QUOTE_NONE,
+    )
 
 
 def _parquet_rows(path: Path) -> Iterable[list[str]]:
