@@ -4,14 +4,12 @@ import hashlib
 import json
 import os
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from hatezoo.console import note
-from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
+from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.files import check_output, user_path
 
 if TYPE_CHECKING:
@@ -58,7 +56,7 @@ def select_posts(
             raise HatezooError(f"{flag} is for a file, and {name} is a corpus. Leave it out.")
     if purpose == "train" and CORPORA[name].audit_only:
         raise HatezooError(f"{name} is reserved for the audit. Train on another corpus.")
-    corpus = replace(load_corpus(name), benign=CORPORA[name].benign)
+    corpus = load_corpus(name)
     if corpus.splits is None:
         if split is not None:
             raise HatezooError(f"{name} has no official splits. Leave out --split.")
@@ -128,9 +126,10 @@ def typed_rows(arguments: Iterable[str]) -> "list[Row]":
         text = os.fsencode(argument).decode("utf-8", "replace")
         if len(text) > MAX_POST_LENGTH:
             raise HatezooError(f"Post {number} is over {MAX_POST_LENGTH:,} characters. Split it.")
-        if argument == "-" or is_file(argument):
-            message = f"{text!r} is scored as a post. To read posts from it, use --input {text}."
-            warnings.warn(message, HatezooWarning, stacklevel=1)
+        if argument == "-" or (is_file(argument) and Path(argument).suffix):
+            raise HatezooError(
+                f"{text!r} names an input, not a post. To read posts from it, use --input {text}."
+            )
         rows.append(Row(number, text, {"text": text}))
     return rows
 

@@ -350,10 +350,3 @@ def is_missing(value: Any) -> bool:
     if isinstance(value, float | np.floating):
         return not np.isfinite(value)
     return value is None or type(value).__name__ in ("NAType", "NaTType")
-
-
-# To be deleted once every caller uses `encode_posts`.
-
-
-def sounds_benign(label: Any) -> bool:
-    return find_harmless([label]) == 0 or label_key(label) == "0"

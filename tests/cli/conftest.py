@@ -2,7 +2,6 @@ import os
 import signal
 import sys
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from subprocess import PIPE, Popen
 from types import SimpleNamespace
@@ -11,7 +10,6 @@ import pytest
 
 from hatezoo.cli import main
 from hatezoo.data import Corpus
-from hatezoo.data.corpora import CORPORA
 from hatezoo.storage.saved import load_scorer
 
 
@@ -95,7 +93,6 @@ def split_corpus(monkeypatch, scorer):
         for label in scorer.classes
         for number in range(size)
     ]
-    corpus = Corpus("trac", *map(list, zip(*rows, strict=True)))
+    corpus = Corpus("trac", *map(list, zip(*rows, strict=True)), benign=scorer.benign_label)
     monkeypatch.setattr("hatezoo.data.corpora.load_corpus", lambda name: corpus)
-    monkeypatch.setitem(CORPORA, "trac", replace(CORPORA["trac"], benign=scorer.benign_label))
     return corpus.name

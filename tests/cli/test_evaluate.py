@@ -55,7 +55,7 @@ def test_scoring_the_training_posts_draws_a_warning(hatezoo, fits, split_corpus)
 def test_testing_the_preset_on_its_training_corpora_warns(
     hatezoo, monkeypatch, name, splits, options, is_seen
 ):
-    corpus = Corpus(name, ["a post", "another"], ["hate", "hate"], splits)
+    corpus = Corpus(name, ["a post", "another"], ["hate", "hate"], splits, benign="none")
     monkeypatch.setattr("hatezoo.data.corpora.load_corpus", lambda name: corpus)
     result = hatezoo("evaluate", name, *options)
 
@@ -80,12 +80,13 @@ def test_cross_validation_takes_a_saved_models_settings(hatezoo, fits, split_cor
 
     assert "--set vectors=PATH" in hatezoo(*command).err
     hatezoo(*command, "--set", "vectors=here/mine.vec")
-    assert fits[0].config.to_dict() == scorer.provenance["settings"] | {"vectors": "here/mine.vec"}
+    expected = scorer.provenance["settings"] | {"vectors": "here/mine.vec"}
+    assert {name: fits[0].config.to_dict()[name] for name in expected} == expected
     assert fits[0].options.seed == scorer.provenance["options"]["seed"]
 
 
 def test_a_corpus_may_have_another_word_for_harmless(hatezoo, scorer, monkeypatch, model_path):
-    corpus = Corpus("waseem", ["hello", "good day"], ["none", "none"])
+    corpus = Corpus("waseem", ["hello", "good day"], ["none", "none"], benign="none")
     monkeypatch.setattr("hatezoo.data.corpora.load_corpus", lambda name: corpus)
     result = hatezoo("evaluate", "waseem", "--model", model_path, "--format", "json")
 

@@ -59,12 +59,12 @@ def test_a_late_fault_names_its_row_and_writes_nothing(hatezoo, model_path, tmp_
     assert [path.name for path in tmp_path.iterdir()] == ["in.txt"]
 
 
-def test_a_file_name_given_as_a_post_draws_a_warning(hatezoo, model_path):
+def test_a_file_name_given_as_a_post_is_refused(hatezoo, model_path):
     Path("in.csv").touch()
     result = hatezoo("predict", "in.csv", "--model", model_path)
 
-    assert result.status == 0
-    assert result.err.startswith("warning: 'in.csv' is scored as a post.")
+    assert (result.status, result.out) == (2, "")
+    assert "--input in.csv" in result.err
 
 
 def test_scores_never_replace_the_model(hatezoo, model_path):
