@@ -68,6 +68,12 @@ def test_every_label_of_the_catalogue_is_one_of_its_classes():
             assert {info.benign, *layout.labels.values(), *layout.label_from} <= set(info.classes)
 
 
+def test_official_splits_leave_something_to_train_and_to_test_on():
+    for name, info in CORPORA.items():
+        splits = {layout.split for layout in info.layouts} - {""}
+        assert not splits or ("train" in splits and splits - {"train", "dev", "val"}), name
+
+
 def test_one_language_is_picked_by_its_code(tmp_path):
     with zipfile.ZipFile(path := tmp_path / "own.zip", "w") as archive:
         header = "tweet,sentiment,target\n"
