@@ -141,7 +141,7 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
                 warnings.warn(_FROM_SCRATCH, HatezooWarning, stacklevel=3)
             config = recipe.config.updated(recipe.practical).updated(settings)
             self.scorer_, self.history_ = fit_scorer(recipe, config, options, data)
-        vars(self).update(self._next_fit, _next_fit={}, _loaded=None)
+        self.__dict__.update(self._next_fit, _next_fit={}, _loaded=None)
         return self
 
     def predict_proba(self, X: str | Iterable[str]) -> np.ndarray:
@@ -195,7 +195,7 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
             warnings.warn(data.meaning, HatezooWarning, stacklevel=2)
         self._next_fit = {"threshold": self.threshold, **self._next_fit}
         # The scorer has it already.
-        vars(self)["threshold"] = "auto" if result.threshold is None else result.threshold
+        self.__dict__["threshold"] = "auto" if result.threshold is None else result.threshold
         return result
 
     def attributes(self, X: str | Iterable[str]) -> dict[str, np.ndarray]:
