@@ -75,17 +75,18 @@ def explain(
     on_screen = path is None and sys.stdout.isatty()
     colour = path is None and highlighting.stdout_takes_colour()
 
-    files = () if texts else ("-" if source is None else source,)
+    source = "-" if source is None else source
+    posts = Input(files=() if texts else (source,), reading=reading)
     count, columns = 0, ["text"]
     with ExitStack() as resources:
         rows: Iterable[Row]
         if texts:
             rows = typed_rows(texts)
         else:
-            rows = table = resources.enter_context(open_table(files[0], **reading))
+            rows = table = resources.enter_context(open_table(source, **reading))
             columns = table.columns
         if path is not None:
-            _check_replaceable(path, Input(files=files, reading=reading), columns)
+            _check_replaceable(path, posts, columns)
         stream = resources.enter_context(_open_output(path, format))
         progress = resources.enter_context(progress_bar(enabled=not (texts or on_screen)))
         task = progress.add_task("Explaining", total=None)

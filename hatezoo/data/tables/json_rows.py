@@ -201,7 +201,7 @@ def _invalid(fault: str) -> UnreadableError:
 
 
 def _is_too_deep(value: Any) -> bool:
-    level = [[value]]
+    level: list[Any] = [[value]]
     for _ in range(_MAX_DEPTH):
         nested = (v.values() if isinstance(v, dict) else v for v in level)
         level = [v for v in chain(*nested) if isinstance(v, dict | list)]
