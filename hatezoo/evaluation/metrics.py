@@ -80,6 +80,8 @@ def classification_metrics(
         probabilities: A row for each post and a column for each class.
         predictions: What was decided, if that is not simply the likeliest class.
     """
+    from sklearn.metrics import precision_recall_fscore_support
+
     names = [str(name) for name in classes]
     truth = class_indices(labels, len(names))
     scores = np.asarray(probabilities, dtype=np.float64)
@@ -93,9 +95,9 @@ def classification_metrics(
     decided = scores.argmax(axis=1) if predictions is None else predictions
     confusion = confusion_matrix(truth, decided, len(names))
 
-    support, predicted = confusion.sum(axis=1), confusion.sum(axis=0)
-    hits = confusion.diagonal()
-    precision, recall, f1 = _ratio(hits, predicted), _ratio(hits, support), f1_scores(confusion)
+    precision, recall, f1, support = precision_recall_fscore_support(
+        truth, class_indices(decided), labels=range(len(names)), zero_division=np.nan
+    )
     sides = ((own[truth == at], own[truth != at]) for at, own in enumerate(scores.T))
     auc = np.array([ranking.auc(*pair) for pair in sides], dtype=float)
 
@@ -120,9 +122,9 @@ def classification_metrics(
     return Metrics(
         classes=names,
         support=len(truth),
-        accuracy=float(hits.sum() / len(truth)),
+        accuracy=float(confusion.trace() / len(truth)),
         per_class=per_class,
-        macro=average(support + predicted > 0),
+        macro=average(~np.isnan(f1)),
         weighted=average(support),
         confusion=confusion.tolist(),
     )
@@ -139,7 +141,8 @@ def confusion_matrix(labels: ArrayLike, predictions: ArrayLike, num_classes: int
 def f1_scores(confusion: np.ndarray) -> np.ndarray:
     """Each class's F1, or NaN, from a confusion matrix or a stack of them."""
     hits = confusion.diagonal(axis1=-2, axis2=-1)
-    return _ratio(2 * hits, confusion.sum(axis=-1) + confusion.sum(axis=-2))
+    with np.errstate(invalid="ignore"):
+        return 2 * hits / (confusion.sum(axis=-1) + confusion.sum(axis=-2))
 
 
 def weighted_f1(confusion: np.ndarray) -> np.ndarray:
@@ -162,10 +165,6 @@ def class_indices(
     if length is not None and len(indices) != length:
         raise HatezooError(f"There are {length:,} labels but {len(indices):,} predictions.")
     return indices.astype(np.int64)
-
-
-def _ratio(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    return np.divide(counts, totals, out=np.full(counts.shape, np.nan), where=totals > 0)
 
 
 def _defined(value: float) -> float | None:

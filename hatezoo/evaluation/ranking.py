@@ -17,14 +17,14 @@ def auc(positives: np.ndarray, negatives: np.ndarray, at_least: int = 1) -> floa
     """The chance that a positive outscores a negative, if each side has `at_least` scores."""
     if min(len(positives), len(negatives)) < at_least:
         return None
-    return float(_placements(positives, negatives).mean())
+    return float(placements(positives, negatives).mean())
 
 
 def auc_margin(positives: np.ndarray, negatives: np.ndarray) -> float | None:
     """Half the width of the AUC's 95% interval, by DeLong et al. (1988)."""
     if min(len(positives), len(negatives)) < 2:
         return None
-    sides = _placements(positives, negatives), _placements(negatives, positives)
+    sides = placements(positives, negatives), placements(negatives, positives)
     return float(_Z_95 * np.sqrt(sum(side.var(ddof=1) / len(side) for side in sides)))
 
 
@@ -78,12 +78,9 @@ def decision_rates(truth: np.ndarray, flagged: np.ndarray) -> dict[str, float | 
 
 def average_precision(truth: np.ndarray, scores: np.ndarray) -> float | None:
     """The area under the precision-recall steps (AUPRC). Tied scores are one step."""
-    if not truth.any():
-        return None
-    positives = np.sort(scores[truth])
-    hits = len(positives) - np.searchsorted(positives, positives)
-    flagged = len(scores) - np.searchsorted(np.sort(scores), positives)
-    return float(np.mean(hits / flagged))
+    from sklearn.metrics import average_precision_score
+
+    return float(average_precision_score(truth, scores)) if truth.any() else None
 
 
 def token_f1(marked: np.ndarray, chosen: Sequence[int]) -> float:
@@ -91,7 +88,7 @@ def token_f1(marked: np.ndarray, chosen: Sequence[int]) -> float:
     return float(2 * marked[list(chosen)].sum() / (marked.sum() + len(chosen)))
 
 
-def _placements(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
+def placements(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The share of `others` below each score, with ties counting half."""
     ordered = np.sort(others)
     below, not_above = (np.searchsorted(ordered, scores, side) for side in ("left", "right"))

@@ -1,14 +1,22 @@
 """Bootstrap confidence intervals, and paired significance tests of two models."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hatezoo.errors import HatezooError
-from hatezoo.evaluation.metrics import class_indices, f1_scores, weighted_f1
+from hatezoo.evaluation.metrics import class_indices, confusion_matrix, f1_scores, weighted_f1
+from hatezoo.evaluation.ranking import placements
+
+MIN_POSTS, MIN_FOLDS = 20, 3
+"""With fewer test posts of a class, or fewer folds, two models are not tested."""
+RARE_SHARE = 0.1
+
+_RESAMPLES = 2000
+_NO_SPREAD = "the difference does not vary, so its error is unknown"
 
 
 class Interval(NamedTuple):
@@ -23,49 +31,74 @@ class PairedTest:
     Attributes:
         difference: The first one's score less the second's.
         p: Two-sided.
+        untested: Why there is no test. The interval and p are then NaN.
     """
 
     difference: float
-    interval: Interval
-    p: float
-
-    def to_dict(self) -> dict[str, Any]:
-        """The test as JSON data."""
-        return {**asdict(self), "interval": list(self.interval)}
+    interval: Interval = Interval(np.nan, np.nan)  # noqa: RUF009 (it is immutable)
+    p: float = np.nan
+    untested: str = ""
 
 
 def bootstrap_intervals(
     labels: ArrayLike,
     predictions: ArrayLike,
     *,
-    resamples: int = 2000,
+    resamples: int = _RESAMPLES,
     confidence: float = 0.95,
     seed: int = 0,
 ) -> dict[str, Interval]:
     """Intervals for `accuracy`, `macro_f1` and `weighted_f1`, from class indices."""
-    _, (resampled,) = _confusions(labels, [predictions], resamples, seed)
-    scores = {
-        "accuracy": resampled.trace(axis1=1, axis2=2) / resampled.sum(axis=(1, 2)),
-        "macro_f1": np.nanmean(f1_scores(resampled), axis=1),
-        "weighted_f1": weighted_f1(resampled),
-    }
-    return {name: _interval(values, confidence) for name, values in scores.items()}
+
+    def intervals(truth: ArrayLike, decided: ArrayLike) -> dict[str, Interval]:
+        _, (resampled,) = _confusions(truth, [decided], resamples, seed)
+        scores = {
+            "accuracy": resampled.trace(axis1=1, axis2=2) / resampled.sum(axis=(1, 2)),
+            "macro_f1": np.nanmean(f1_scores(resampled), axis=1),
+            "weighted_f1": weighted_f1(resampled),
+        }
+        return {name: _interval(values, confidence) for name, values in scores.items()}
+
+    found = intervals(labels, predictions)
+    present, counts = np.unique(class_indices(labels), return_counts=True)
+    rarest = present[counts.argmin()]
+    other = next((label for label in present if label != rarest), rarest + 1)
+    padded = np.append(labels, [rarest, rarest]), np.append(predictions, [rarest, other])
+    return _with_width(found, intervals(*padded))
 
 
 def label_intervals(truth: np.ndarray, predictions: np.ndarray, seed: int) -> dict[str, Interval]:
     """95% bootstrap intervals for `macro_f1` and `micro_f1`, resampling whole posts."""
+
+    def intervals(outcomes: np.ndarray) -> dict[str, Interval]:
+        # Posts with the same outcomes are drawn together, so the cost follows the kinds of post.
+        kinds, counts = np.unique(outcomes, axis=0, return_counts=True)
+        posts = len(outcomes)
+        draws = np.random.default_rng(seed).multinomial(posts, counts / posts, _RESAMPLES)
+        hits, totals = np.hsplit(draws @ kinds, 2)
+        scores = {
+            "macro_f1": (hits / totals.clip(1)).sum(axis=1) / (totals > 0).sum(axis=1).clip(1),
+            "micro_f1": hits.sum(axis=1) / totals.sum(axis=1).clip(1),
+        }
+        return {name: _interval(f1, 0.95) for name, f1 in scores.items()}
+
     hits = 2 * ((truth == 1) & (predictions == 1))
-    totals = hits + (truth == 1 - predictions)
-    # Posts with the same outcomes are drawn together, so the cost follows the kinds of post.
-    kinds, counts = np.unique(np.hstack([hits, totals]), axis=0, return_counts=True)
-    draws = np.random.default_rng(seed).multinomial(len(truth), counts / len(truth), 2000)
-    hits, totals = np.hsplit(draws @ kinds, 2)
-    scores = {
-        "macro_f1": (hits / totals.clip(1)).sum(axis=1) / (totals > 0).sum(axis=1).clip(1),
-        "micro_f1": hits.sum(axis=1) / totals.sum(axis=1).clip(1),
-    }
+    outcomes = np.hstack([hits, hits + (truth == 1 - predictions)])
+    right_and_wrong = np.repeat([[2, 2], [0, 1]], truth.shape[1], axis=1)
+    return _with_width(intervals(outcomes), intervals(np.vstack([outcomes, right_and_wrong])))
+
+
+def _with_width(found: dict[str, Interval], padded: dict[str, Interval]) -> dict[str, Interval]:
+    """Resampling cannot draw an error that was never seen, so a perfect score has no spread.
+
+    Such an interval takes in the `padded` one, of the same posts with a right and a wrong one
+    added. For accuracy, that is the rule of three.
+    """
     return {
-        name: Interval(*np.quantile(f1, [0.025, 0.975]).tolist()) for name, f1 in scores.items()
+        name: Interval(min(low, padded[name].low), max(high, padded[name].high))
+        if np.isclose(low, high)
+        else Interval(low, high)
+        for name, (low, high) in found.items()
     }
 
 
@@ -85,93 +118,108 @@ def paired_bootstrap(
     observed, resampled = _confusions(labels, [predictions_a, predictions_b], resamples, seed)
     # Rounded, so that equal scores reached by different sums count as a tie.
     differences = np.round(weighted_f1(resampled[0]) - weighted_f1(resampled[1]), 12)
+    difference = float(weighted_f1(observed[0]) - weighted_f1(observed[1]))
+    if not np.ptp(differences):
+        return PairedTest(difference, untested=_NO_SPREAD)
     rarer_side = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
     return PairedTest(
-        difference=float(weighted_f1(observed[0]) - weighted_f1(observed[1])),
+        difference=difference,
         interval=_interval(differences, confidence),
         p=min(1.0, 2 * (int(rarer_side) + 1) / (resamples + 1)),
     )
 
 
-def corrected_t_test(differences: ArrayLike) -> PairedTest:
+def corrected_t_test(
+    differences: ArrayLike, test_to_train: float, rarest: int, rarest_share: float = 1
+) -> PairedTest:
     """Nadeau and Bengio's (2003) test on two models' differences in each of k folds.
 
-    Folds share training posts, so the variance of the mean is (1/k + 1/(k-1)) s², not s²/k.
+    Folds share training posts, so the variance of the mean is (1/k + `test_to_train`) s².
+
+    Args:
+        test_to_train: The number of test posts in a fold, over that of its training posts.
+        rarest: How many test posts the rarest class has, in all the folds.
+        rarest_share: For macro F1, that class's share of the posts. Below `RARE_SHARE`, F1 hangs on
+            the few training posts that the folds share, and their correction finds up to 17% of
+            equal models different. The variance then grows in proportion, which restores the 5%.
     """
     values = np.asarray(differences, dtype=np.float64)
-    if (folds := len(values)) < 2:
-        return PairedTest(np.nan, Interval(np.nan, np.nan), np.nan)
-    variance = (1 / folds + 1 / (folds - 1)) * values.var(ddof=1)
-    return _t_test(values.mean(), variance, folds - 1)
+    values = values[~np.isnan(values)]  # A fold of one class has no AUC.
+    if (folds := len(values)) < MIN_FOLDS:
+        mean = float(values.mean()) if folds else np.nan
+        return PairedTest(mean, untested=f"it takes {MIN_FOLDS} folds that have this score")
+    variance = (1 / folds + test_to_train) * values.var(ddof=1) * max(1, RARE_SHARE / rarest_share)
+    return _t_test(values.mean(), [(variance, folds - 1)], rarest)
 
 
-def posts_and_seeds_test(first: ArrayLike, second: ArrayLike, resampled: ArrayLike) -> PairedTest:
-    """A t-test of two models' mean scores on one test set, given each one's score for each seed.
+def posts_and_seeds_test(
+    first: ArrayLike, second: ArrayLike, influences: np.ndarray, rarest: int
+) -> PairedTest:
+    """A test of two models' mean scores on one test set, given each one's score for each seed.
 
-    The variance is that over test posts, from the `resampled` differences of `bootstrap_scores`,
-    plus each mean's over the seeds. The degrees of freedom are Welch and Satterthwaite's.
+    The variance is that over test posts, by the jackknife, plus each mean's over its seeds.
+
+    Args:
+        influences: For each independent post or group, the first model's `jackknife` less the
+            second's.
+        rarest: How many of those posts or groups the rarest class has.
     """
     models = [np.asarray(scores, dtype=np.float64) for scores in (first, second)]
-    of_seeds = [(one.var(ddof=1) / len(one), len(one) - 1) for one in models if len(one) > 1]
-    variance = np.var(np.asarray(resampled)) + sum(part for part, _ in of_seeds)
-    uncertainty = sum(part**2 / freedom for part, freedom in of_seeds)
-    freedom = variance**2 / uncertainty if uncertainty > 0 else np.inf
-    return _t_test(models[0].mean() - models[1].mean(), variance, freedom)
+    parts = [(len(influences) * influences.var(), rarest - 1)]
+    parts += [(one.var(ddof=1) / len(one), len(one) - 1) for one in models if len(one) > 1]
+    return _t_test(models[0].mean() - models[1].mean(), parts, rarest)
 
 
-def bootstrap_scores(
-    labels: np.ndarray,
-    scores: Sequence[np.ndarray],
-    predictions: Sequence[np.ndarray],
-    resamples: int = 1000,
+def jackknife(
+    labels: np.ndarray, scores: np.ndarray, predictions: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """`macro_f1` and `auc` on each resample of the posts, averaged over a model's seeds.
-
-    The resamples are the same for every model. They weigh the posts (Rubin's Bayesian bootstrap)
-    rather than draw them, so that a rare class never vanishes from one.
-    """
-    size, random = scores[0].shape[1], np.random.default_rng(0)
-    present = np.unique(labels)
-    ranked = [
-        (labels == label, np.unique(own[:, label], return_inverse=True)[1])
-        for own in scores
-        for label in (present if len(present) > 1 else ())
-    ]
-
-    def macro_f1(predicted: np.ndarray, weights: np.ndarray) -> float:
-        confusion = np.bincount(labels * size + predicted, weights, size**2).reshape(size, size)
-        return float(np.nanmean(f1_scores(confusion)))
-
-    def auc(is_positive: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> float:
-        positive, negative = (
-            np.bincount(ranks, weights * one) for one in (is_positive, ~is_positive)
-        )
-        return positive @ (negative.cumsum() - negative / 2) / (positive.sum() * negative.sum())
-
-    found = {"macro_f1": np.zeros(resamples), "auc": np.zeros(resamples)}
-    for at in range(resamples):
-        weights = random.exponential(size=len(labels))
-        found["macro_f1"][at] = np.mean([macro_f1(own, weights) for own in predictions])
-        found["auc"][at] = np.mean([auc(*pair, weights) for pair in ranked] or np.nan)
-    return found
+    """How much `macro_f1` and `auc` fall without each post. For AUC this is DeLong's method."""
+    size = scores.shape[1]
+    confusion, falls = confusion_matrix(labels, predictions, size), np.zeros((size, size))
+    for cell in zip(*confusion.nonzero(), strict=True):
+        fewer = confusion.copy()
+        fewer[cell] -= 1
+        falls[cell] = np.nanmean(f1_scores(confusion)) - np.nanmean(f1_scores(fewer))
+    present, auc = np.unique(labels), np.zeros(len(labels))
+    for label in present if len(present) > 1 else ():
+        for side, sign in ((labels == label, 1), (labels != label, -1)):
+            won = placements(scores[side, label], scores[~side, label])
+            auc[side] += sign * (won - won.mean()) / max(len(won) - 1, 1) / len(present)
+    return {"macro_f1": falls[labels, predictions], "auc": auc}
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
-    """Holm's adjusted p-values, which control the family-wise error rate."""
+    """Holm's adjusted p-values, which control the family-wise error rate. NaN is no test."""
     values = np.asarray(p_values, dtype=np.float64)
-    order, adjusted = np.argsort(values), np.empty(len(values))
-    adjusted[order] = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
+    tests, adjusted = np.count_nonzero(~np.isnan(values)), np.full(len(values), np.nan)
+    order = np.argsort(values)[:tests]
+    adjusted[order] = np.maximum.accumulate(values[order] * np.arange(tests, 0, -1))
     return np.minimum(adjusted, 1)
 
 
-def _t_test(difference: float, variance: float, freedom: float) -> PairedTest:
-    from scipy import stats
+def _t_test(difference: float, parts: Sequence[tuple[float, int]], rarest: int) -> PairedTest:
+    """`parts` are the difference's variances, each with its degrees of freedom.
 
-    error = max(np.sqrt(variance), 1e-12)  # Models that always agree have p = 1.
-    margin = stats.t.ppf(0.975, freedom) * error
-    p = 2 * stats.t.sf(abs(round(difference, 15)) / error, freedom)
-    interval = Interval(float(difference - margin), float(difference + margin))
-    return PairedTest(float(difference), interval, float(p))
+    Each part gets its own t quantile (Banerjee, 1961). Welch's pooled degrees of freedom find too
+    many differences when a few seeds agree by chance. With one part, it is Student's test.
+    """
+    from scipy.optimize import brentq
+    from scipy.special import stdtrit
+
+    difference, (variances, freedoms) = float(difference), np.transpose(parts)
+    if rarest < MIN_POSTS:
+        return PairedTest(difference, untested=f"it takes {MIN_POSTS} test posts of each class")
+    if variances.sum() < 1e-20:
+        return PairedTest(difference, untested=_NO_SPREAD)
+
+    def margin(p: float) -> float:
+        return float(np.sqrt(variances @ stdtrit(freedoms, p / 2) ** 2))
+
+    p, size = 1e-15, max(abs(difference), margin(1))
+    if margin(p) > size:
+        p = np.exp(brentq(lambda log_p: margin(np.exp(log_p)) - size, np.log(p), 0))
+    low, high = np.clip([difference - margin(0.05), difference + margin(0.05)], -1, 1).tolist()
+    return PairedTest(difference, Interval(low, high), float(p))
 
 
 def _confusions(
