@@ -1,18 +1,20 @@
 """`hatezoo compare`: train and test several models on the same splits."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hatezoo.cli import options
-from hatezoo.cli.inputs import is_corpus, refuse_to_overwrite, select_posts
+from hatezoo.cli.inputs import is_corpus, select_posts
 from hatezoo.cli.reproduce import Ray, workers
 from hatezoo.cli.settings import parse_settings
 from hatezoo.console import note
 from hatezoo.errors import HatezooError
 
-_TABLES = ("scores", "tests", "predictions", "runs", "jobs")
+if TYPE_CHECKING:
+    from hatezoo.data.posts import Corpus
 
 
 def compare(
@@ -28,7 +30,8 @@ def compare(
         typer.Option(
             metavar="A,B",
             help="Names from 'hatezoo models'. 'default' or a saved model is tested unchanged, "
-            "and adapted after 'from:'. The TF-IDF baseline is always added.",
+            "and adapted after 'from:'. column:NAME has labels or scores that were made elsewhere, "
+            "and FILE.py has a RECIPE. The TF-IDF baseline is always added.",
         ),
     ],
     out: Annotated[
@@ -48,6 +51,10 @@ def compare(
     group_column: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Posts with one value, such as an author, share a fold."),
+    ] = None,
+    slice_column: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Also score each value, such as a group or a language."),
     ] = None,
     holdout: Annotated[
         bool, typer.Option("--holdout", help="Test on one fifth, in place of folds.")
@@ -81,8 +88,10 @@ def compare(
     reading: options.FileOptions,
 ) -> None:
     """Compare models on the same splits, with significance tests and LaTeX tables."""
+    from hatezoo.experiments.candidates import COLUMN
     from hatezoo.experiments.comparison import run_comparison
-    from hatezoo.experiments.designs import DataSource, SplitOptions
+    from hatezoo.experiments.designs import SplitOptions
+    from hatezoo.experiments.result import check_folder
 
     sizes = train_sizes.replace(",", " ").split()
     if not all(size.isdecimal() for size in sizes):
@@ -96,29 +105,30 @@ def compare(
         cross=cross,
         binary=binary,
         benign_label=benign_label,
+        split_column=split_column,
+        group_column=group_column,
+        slice_column=slice_column,
     )
-    for table in _TABLES:
-        refuse_to_overwrite(str(out / f"{table}.csv"), *sources)
+    check_folder(out, inputs=sources)
     files = [one for one in sources if not is_corpus(one)]
-    columns = {"parts": split_column, "groups": group_column}
-    columns = {role: name for role, name in columns.items() if name is not None}
-    if not files and (columns or label_column or reading):
+    if not files and (split_column or group_column or label_column or reading):
         raise HatezooError("Columns and formats are for files, not corpora. Leave them out.")
+    names = [name.strip() for name in ",".join(models).split(",") if name.strip()]
+    given = [name.removeprefix(COLUMN) for name in names if name.startswith(COLUMN)]
+    columns = dict.fromkeys([split_column, group_column, slice_column, *given])
 
-    def read(path: str) -> DataSource:
-        also = list(columns.values())
+    def read(path: str) -> "Corpus":
+        also = [name for name in columns if name is not None]
         posts = select_posts(path, "train", label_column=label_column, also=also, **reading)
-        others: dict[str, Any] = dict(zip(columns, posts.columns.values(), strict=True))
         # Files in different folders may share a name.
         is_unique = [Path(one).name for one in files].count(Path(path).name) == 1
-        return DataSource(
-            Path(path).name if is_unique else path, posts.texts, posts.labels, **others
-        )
+        return replace(posts, name=Path(path).name if is_unique else path)
 
     data = [read(one) if one in files else one.lower() for one in sources]
-    names = [name.strip() for name in ",".join(models).split(",") if name.strip()]
     with workers(ray) as execute:
         result = run_comparison(names, parse_settings(settings), data, protocol, out, execute)
     report = result.save(out)
     print(result.to_markdown())
+    if slice_column is not None:
+        print(f"\n{result.to_markdown('slices')}")
     note(f"Wrote {report}, and beside it the tables as CSV, Markdown and LaTeX.")

@@ -225,12 +225,8 @@ def _settings_to_cross_validate(
 
 def _cross_validate(params: Mapping[str, Any], data: "EncodedPosts", folds: int) -> "Report":
     from hatezoo.classifier import HateClassifier
-    from hatezoo.data.labels import find_harmless
     from hatezoo.experiments.folds import cross_validate
 
-    if find_harmless(data.classes) is not None:  # Without their column, `fit` would misread them.
-        data.require_benign()
     note(data.meaning)
     classifier = HateClassifier(**{**params, "benign_label": data.benign_label})
-    labels = [data.classes[at] for at in data.targets]
-    return cross_validate(classifier, data.posts.tolist(), labels, folds)
+    return cross_validate(classifier, data, folds)

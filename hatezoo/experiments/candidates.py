@@ -1,25 +1,53 @@
 """The models of a comparison: from names and estimators to named, seeded estimators."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from inspect import signature
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from hatezoo.classifier import HateClassifier
-from hatezoo.data.tables import label_key
+from hatezoo.data.labels import class_index, label_key
 from hatezoo.deephate.recipe import DeepHateConfig, choose_sources
 from hatezoo.errors import HatezooError, unknown_choice
-from hatezoo.experiments.resources import LEXICONS, Resources, find_resources, fingerprint
+from hatezoo.experiments.fingerprint import fingerprint, library_digest
+from hatezoo.experiments.resources import LEXICONS, Resources, find_resources
+from hatezoo.experiments.runner import versions
+from hatezoo.files import user_path
 from hatezoo.recipe import Recipe
-from hatezoo.registry import BUILT_IN, PRESETS, get_recipe
+from hatezoo.registry import BUILT_IN, PRESETS, get_recipe, register
+from hatezoo.scoring.scorer import Scorer
 from hatezoo.storage.saved import load_scorer
 
 BASELINE = "tfidf"
+COLUMN = "column:"
 _ADAPTED = "from:"
+_FOR_EPOCHS = "epochs batch_size optimizer learning_rate patience callbacks"
+_FOR_VECTORS, _FOR_LSTM = "vectors embedding_dim train_embeddings", "lstm_units lstm_layers"
+_IGNORED_WHEN = {
+    ("use_words", False): f"{_FOR_VECTORS} {_FOR_LSTM} word_filters vocab_size",
+    ("use_characters", False): "char_filters max_characters char_vocab_size char_embedding_dim",
+    ("use_features", False): "hate_lexicon affect_lexicon tagger",
+    ("use_bilstm", False): _FOR_LSTM,
+    ("use_capsules", False): "num_capsules capsule_dim routings",
+    ("use_sentiment", False): "sentiment_rule sentiment_epochs",
+    ("use_topics", False): "num_topics",
+    ("word_network", "cnn"): _FOR_LSTM,
+    ("word_network", "lstm"): "word_filters",
+    ("word_network", "bilstm"): "word_filters",
+    ("network", "cnn"): "recurrent_units",
+    ("network", "lstm"): "filters",
+    ("learner", "logistic"): "trees",
+    ("learner", "naive-bayes"): "trees",
+    ("learner", "tree"): "trees regularisation",
+    ("learner", "forest"): "regularisation",
+}
+"""The settings that a built-in model has but does not read, when another has this value."""
 
 
 class FrozenModel(BaseEstimator):
@@ -32,13 +60,24 @@ class FrozenModel(BaseEstimator):
         self.scorer_ = load_scorer(PRESETS.get(self.path, self.path))
         self.classes_ = np.unique([*y])
         own, asked = ([*map(label_key, one)] for one in (self.scorer_.classes, self.classes_))
+        name, benign = Path(self.path).name, self.scorer_.benign
         has_same_classes = sorted(own) == sorted(asked) and not self.scorer_.multi_label
+        if benign is not None and self.benign_label is not None:  # 1 may be harmless in only one.
+            has_same_classes &= class_index(self.benign_label, self.scorer_.classes) == benign
         self.columns_ = [own.index(key) for key in asked] if has_same_classes else None
-        if len(asked) != 2 and not has_same_classes:
+        if has_same_classes:
+            return self
+        if len(asked) != 2:
             raise HatezooError(
-                f"{Path(self.path).name} has other classes than these posts. Add --binary, to "
-                "compare harmful against benign."
+                f"{name} has other classes than these posts. Add --binary, to compare harmful "
+                "against benign."
             )
+        if self.benign_label is None:
+            raise HatezooError(
+                f"{name} has other classes than these posts, so it needs to know which of theirs "
+                "is harmless. Name it with --benign-label, or benign_label in Python."
+            )
+        self.scorer_.require_benign(f"Testing {name} on other classes")
         return self
 
     def predict_proba(self, X: list[str]) -> np.ndarray:
@@ -57,13 +96,77 @@ class FrozenModel(BaseEstimator):
 
 
 @dataclass(frozen=True)
+class RecipeFile:
+    """A Python file with a `RECIPE`. Workers run the `source` that was read at the start."""
+
+    path: Path
+    source: bytes
+
+    def register(self) -> Recipe:
+        """Run it as the module of its name, which can import the modules beside it."""
+        name, folder = self.path.stem, str(self.path.parent)
+        if "." in name or library_digest(name):
+            raise HatezooError(f"{self.path.name} cannot be the module {name}. Rename the file.")
+        if folder not in sys.path:
+            sys.path.append(folder)
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(self.path)
+        try:
+            exec(compile(self.source, self.path, "exec"), vars(module))
+        except (Exception, SystemExit) as error:  # The user's code can fail in any way.
+            problem = f"{type(error).__name__}: {error}".splitlines()[0]
+            raise HatezooError(f"{self.path.name} does not load. {problem}") from error
+        if not isinstance(recipe := getattr(module, "RECIPE", None), Recipe):
+            raise HatezooError(f"{self.path.name} has no RECIPE. Add RECIPE = Recipe(...).")
+        is_here = recipe.model_module == "__main__"
+        recipe = register(replace(recipe, model_module=name) if is_here else recipe)
+        try:
+            recipe.build_model  # noqa: B018  A wrong module fails before any training.
+        except (ImportError, AttributeError) as error:
+            raise HatezooError(f"{self.path.name} has a wrong model_module: {error}.") from error
+        return recipe
+
+
+@dataclass(frozen=True)
 class Candidate:
     """An untrained estimator over raw text, under the name that the tables give it."""
 
     name: str
     estimator: Any
-    setup: str
-    """The settings that it was given, in words and without folders."""
+    """None for a `column`."""
+    setup: str = "defaults"
+    """The settings that it was given and uses, in words and without folders."""
+    column: str | None = None
+    """The column that holds its predictions, if they were made elsewhere."""
+    file: RecipeFile | None = None
+
+    @property
+    def is_trained(self) -> bool:
+        """Whether it learns from the training posts."""
+        return not isinstance(self.estimator, FrozenModel | None)
+
+    @property
+    def seeds(self) -> dict[str, int]:
+        """Its parameters that are random seeds."""
+        return {
+            name: value or 0
+            for name, value in self.params.items()
+            if name.split("__")[-1] in ("seed", "random_state") and isinstance(value, int | None)
+        }
+
+    @property
+    def ignored(self) -> set[str]:
+        """The settings that it has, but that change nothing."""
+        if not self.recipe:
+            return {"validation_fraction", "patience", "callbacks"}
+        if self.recipe.name not in BUILT_IN:
+            return set()
+        config = self.recipe.config.updated(self.recipe.known(self.params))
+        found = [_FOR_EPOCHS] if self.recipe.solve else []
+        for (name, value), settings in _IGNORED_WHEN.items():
+            if getattr(config, name, None) == value:
+                found.append(settings)
+        return set(" ".join(found).split())
 
     @property
     def params(self) -> dict[str, Any]:
@@ -88,37 +191,29 @@ class Candidate:
             return self.estimator.path
         return self.params.get("pretrained") if isinstance(self.estimator, HateClassifier) else None
 
-    def was_pretrained_on(self, corpus: str) -> bool:
-        """Whether the model that it starts from was trained on a corpus of this name."""
+    def saved_model(self) -> Scorer | None:
+        """The model that `pretrained` names."""
         is_saved = isinstance(self.pretrained, str | Path)
-        record = (
-            load_scorer(PRESETS.get(self.pretrained, self.pretrained)).provenance
-            if is_saved
-            else {}
-        )
-        sources = [record.get("data", {}), *record.get("corpora", ())]
-        return any(source.get("name") == corpus for source in sources)
+        return load_scorer(PRESETS.get(self.pretrained, self.pretrained)) if is_saved else None
 
     def seeded(self, seed: int, benign: Any) -> Any:
-        """An untrained copy, with `seed` added to each of its seeds."""
-        changes = {
-            name: (value or 0) + seed
-            for name, value in self.params.items()
-            if name.split("__")[-1] in ("seed", "random_state") and isinstance(value, int | None)
-        }
-        if self.params.get("benign_label", "") is None:
-            changes["benign_label"] = benign
+        """An untrained copy that knows the harmless class, with `seed` added to its seeds."""
+        changes: dict[str, Any] = {name: value + seed for name, value in self.seeds.items()}
+        for name, value in self.params.items():
+            if name.split("__")[-1] == "benign_label" and value is None:
+                changes[name] = benign
         estimator = clone(self.estimator, safe=False)
         return estimator.set_params(**changes) if changes else estimator
 
     def identity(self) -> dict[str, Any]:
         """Hashes of everything that affects its scores. Raises on a wrong setting or file."""
+        # hatezoo's own code runs every model, and these libraries do its arithmetic.
+        code = [HateClassifier, versions()]
         if not self.recipe:
-            return {"estimator": fingerprint([self.estimator, PRESETS.get(self.pretrained)])}
-        # A built-in model counts by its settings alone, so its results outlast a refactoring.
-        is_built_in = self.recipe.name in BUILT_IN and type(self.estimator) is HateClassifier
-        code = [] if is_built_in else [self.recipe, type(self.estimator)]
-        found = {"estimator": fingerprint([sorted(self.params.items()), code])}
+            return {"estimator": fingerprint([self.estimator, PRESETS.get(self.pretrained), code])}
+        code += [self.recipe, type(self.estimator)]
+        used = [(name, self.params[name]) for name in sorted(self.params.keys() - self.ignored)]
+        found = {"estimator": fingerprint([used, code])}
         config = self.recipe.config.updated(self.recipe.known(self.params))
         if isinstance(config, DeepHateConfig):
             found |= {name: one.fingerprint for name, one in choose_sources(config.vectors).items()}
@@ -133,27 +228,27 @@ def candidates(models: Any, settings: Mapping[str, Any]) -> list[Candidate]:
     unused, found = set(settings), dict[str, Candidate]()
 
     def add(name: str, model: Any, **fixed: Any) -> None:
-        given, is_named = {}, isinstance(model, str | Path)
-        if is_named:
-            model, own = _estimator(str(model)), f"{name.replace('-', '_')}."
-            known = _setting_names(model)
+        one, given = _candidate(name, model), {}
+        if isinstance(model, str | Path) and one.is_trained:
+            own, known = f"{one.name.replace('-', '_')}.", _setting_names(one.estimator)
             for key in sorted(settings, key=lambda key: "." in key):  # A model's own setting wins.
                 if (field := key.replace("-", "_").removeprefix(own)) in known:
                     is_no_lexicon = field in LEXICONS and settings[key] is None
                     given[field] = "none" if is_no_lexicon else settings[key]
                     unused.discard(key)
-            model.set_params(**(given | fixed))
-        elif isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
-            raise HatezooError(f"{name} is not a model's name, or an object with fit and predict.")
-        numbered = (name, *(f"{name} {number}" for number in range(2, len(found) + 2)))
-        name = next(one for one in numbered if one not in found)
-        setup = " ".join(f"{field}={Path(str(value)).name}" for field, value in given.items())
-        found[name] = Candidate(name, model, setup or ("defaults" if is_named else "as given"))
+            one.estimator.set_params(**(given | fixed))
+            used = (field for field in given if field not in one.ignored)
+            setup = " ".join(f"{field}={Path(str(given[field])).name}" for field in used)
+            one = replace(one, setup=setup or "defaults")
+        numbered = (one.name, *(f"{one.name} {number}" for number in range(2, len(found) + 2)))
+        name = next(name for name in numbered if name not in found)
+        found[name] = replace(one, name=name)
 
     is_single = isinstance(models, str) or not isinstance(models, Iterable)
     for one in [models] if is_single else models:
         add(*((str(one), models[one]) if isinstance(models, Mapping) else (_name(one), one)))
-    trained = [one for one in found.values() if not isinstance(one.estimator, FrozenModel)]
+    _check_files([one for one in found.values() if one.file])
+    trained = [one for one in found.values() if one.is_trained]
     if not trained:
         add(BASELINE, BASELINE)
     for weights in (one.class_weight for one in trained):
@@ -168,13 +263,34 @@ def candidates(models: Any, settings: Mapping[str, Any]) -> list[Candidate]:
     return list(found.values())
 
 
-def _estimator(name: str) -> Any:
-    start = name.removeprefix(_ADAPTED)
-    is_path = "/" in name or name.endswith(".hatezoo") or Path(name).is_file()
-    if name != start or name in PRESETS or is_path:
-        load_scorer(PRESETS.get(start, start))  # A file that is no model fails before any training.
-        return FrozenModel(name) if name == start else HateClassifier(pretrained=start)
-    return HateClassifier(get_recipe(name).name)
+def _candidate(name: str, model: Any) -> Candidate:
+    if not isinstance(model, str | Path):
+        if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
+            raise HatezooError(f"{name} is not a model's name, or an object with fit and predict.")
+        return Candidate(name, model, "as given")
+    word = str(model)
+    if word.startswith(COLUMN):
+        return Candidate(name, None, "made elsewhere", column=word.removeprefix(COLUMN))
+    if word.endswith(".py"):
+        if not (path := user_path(word).resolve()).is_file():
+            raise HatezooError(f"{word} is not a file. Name a Python file that has a RECIPE.")
+        file = RecipeFile(path, path.read_bytes())
+        own = file.register().name
+        return Candidate(own if name == _name(word) else name, HateClassifier(own), file=file)
+    start = word.removeprefix(_ADAPTED)
+    is_path = "/" in word or word.endswith(".hatezoo") or Path(word).is_file()
+    if word != start:
+        return Candidate(name, HateClassifier(pretrained=start))
+    if word in PRESETS or is_path:
+        return Candidate(name, FrozenModel(word))
+    return Candidate(name, HateClassifier(get_recipe(word).name))
+
+
+def _check_files(loaded: Sequence[Candidate]) -> None:
+    """One process has one module and one model of each name."""
+    files = {one.file.path: one.estimator.model for one in loaded if one.file}
+    if min(len({path.stem for path in files}), len(set(files.values()))) < len(files):
+        raise HatezooError("Two recipe files, or their recipes, have the same name. Rename one.")
 
 
 def _setting_names(estimator: Any) -> list[str]:
@@ -190,6 +306,8 @@ def _name(model: Any) -> str:
     if isinstance(model, HateClassifier):
         start = model.get_params().get("pretrained")
         model = f"{_ADAPTED}{start}" if isinstance(start, str | Path) else model.model
+    if isinstance(model, str) and model.startswith(COLUMN):
+        return model
     if isinstance(model, str | Path):
         start = str(model).removeprefix(_ADAPTED)
         return _ADAPTED * (start != str(model)) + Path(start).name

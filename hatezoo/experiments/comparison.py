@@ -1,31 +1,34 @@
 """`hatezoo.compare`: any models on any labelled posts, on the same splits."""
 
 import tempfile
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from hatezoo.data.corpora import CORPORA, Corpus
-from hatezoo.errors import HatezooError, HatezooWarning, explain_missing_library, unknown_choice
+from hatezoo.data.corpora import CORPORA
+from hatezoo.data.posts import Corpus, as_posts
+from hatezoo.errors import HatezooError, explain_missing_library, unknown_choice, warn
 from hatezoo.experiments.candidates import Candidate, FrozenModel, candidates
-from hatezoo.experiments.designs import DataSource, Design, SplitOptions, make_designs
+from hatezoo.experiments.designs import Design, SplitOptions, make_designs
 from hatezoo.experiments.folds import (
     COSTS,
     LOSSES,
     FoldRunner,
     Planner,
+    Task,
     fit_and_score,
     missing_rows,
 )
 from hatezoo.experiments.jobs import Lazy, Outcome, Record, Store, digest
 from hatezoo.experiments.resources import load_corpora
-from hatezoo.experiments.result import Comparison
+from hatezoo.experiments.result import Comparison, check_folder
 from hatezoo.experiments.runner import Execute, in_this_process, run
 from hatezoo.files import PathLike, check_writable
+from hatezoo.scoring.scorer import Scorer
 
 
 @explain_missing_library()
@@ -38,6 +41,8 @@ def compare(
     seeds: int = 1,
     split: Any = None,
     groups: Any = None,
+    columns: Any = None,
+    slice_column: str | None = None,
     holdout: bool = False,
     cross: bool = False,
     train_sizes: Sequence[int] = (),
@@ -52,18 +57,23 @@ def compare(
     Args:
         models: A list, or a dict by the names to show. Each is a registered model's name; a
             scikit-learn estimator over raw text; `"default"` or a saved model's path, to test it
-            unchanged; or one of those after `"from:"`, to adapt it.
+            unchanged; one of those after `"from:"`, to adapt it; a `.py` file with a `RECIPE`; or
+            `"column:NAME"`, for labels or probabilities of harm that were made elsewhere.
         texts: The posts. Without `labels`: a `Corpus` or a corpus's name, or a list of them.
         folds: The default is 5, or a corpus's official split. Near-repeats stay in one fold.
         seeds: How often to train each model on each split. The splits stay the same.
         split: Each post's part, such as "train" or "test", or else each post's fold.
         groups: Each post's author or thread, say. A group stays in one fold.
+        columns: A dict or DataFrame with a value for each post, under the names that
+            `"column:NAME"` and `slice_column` use. A `Corpus` has its own as well.
+        slice_column: Also score each model on the posts with each value of this column.
         holdout: Test on one fifth of the posts, in place of folds.
         cross: Train on each corpus, and test on all of them.
         train_sizes: For learning curves: train on this many posts, drawn anew for each seed.
         max_test_posts: Test on a stratified sample of any larger test.
         binary: Make two classes: the benign one, and all the others.
-        benign_label: The harmless class. None finds it by name, or else takes the most frequent.
+        benign_label: The harmless class. None finds it by name. If that fails, nothing is done
+            that needs one.
         out: A folder for the report. Results that it already holds are reused.
         **settings: Each goes to the named models that have it, such as `epochs=5` or
             `class_weight=None`. The key `"bicaps.epochs"` is for that model alone.
@@ -71,11 +81,20 @@ def compare(
     options = SplitOptions(
         folds, holdout, seeds, train_sizes, max_test_posts, cross, binary, benign_label
     )
-    data: list[Any] = [DataSource("posts", texts, labels, split, groups)]
-    if labels is None:
+    options = replace(options, split_column="split=", slice_column=slice_column)
+    options = replace(options, group_column=None if groups is None else "groups=")
+    named = {"split=": split, "groups=": groups, **dict({} if columns is None else columns)}
+    named = {name: values for name, values in named.items() if values is not None}
+    if labels is not None:
+        data: list[Any] = [Corpus("posts", as_posts(texts), labels, columns=named)]
+    elif split is not None or groups is not None:
+        raise HatezooError("A split or groups are for your own posts. Give their labels too.")
+    else:
         data = [texts] if isinstance(texts, str | Corpus) else list(texts)
-        if split is not None or groups is not None:
-            raise HatezooError("A split or groups are for your own posts. Give their labels too.")
+    if out is not None:
+        check_folder(out)
+    if named and labels is None:
+        data = [replace(one, columns={**one.columns, **named}) for one in _corpora(data)[0]]
     with tempfile.TemporaryDirectory(prefix="hatezoo-compare-") as scratch:
         result = run_comparison(models, settings, data, options, out or scratch, in_this_process)
     if out is not None:
@@ -86,41 +105,62 @@ def compare(
 def run_comparison(
     models: Any,
     settings: Mapping[str, Any],
-    data: Sequence[DataSource | Corpus | str],
+    data: Sequence[Corpus | str],
     options: SplitOptions,
     out: PathLike,
     execute: Execute,
 ) -> Comparison:
     """Run the jobs that `out` lacks: one for each corpus, training size, model and seed."""
     compared = candidates(models, settings)
-    sources, missing = _sources(data)
-    designs, store = make_designs(sources, options), Store(out, "jobs", needs_arrays=True)
+    saved = {one.name: scorer for one in compared if (scorer := one.saved_model())}
+
+    def trained_on(texts: Sequence[str]) -> np.ndarray:
+        masks = [scorer.trained_on(texts) for scorer in saved.values()]
+        return np.any([np.zeros(len(texts), bool), *masks], axis=0)
+
+    corpora, missing = _corpora(data)
+    given = [one.column for one in compared if one.column is not None]
+    designs = make_designs(corpora, options, trained_on, given)
     identities = {one.name: one.identity() for one in compared}
+    store = Store(out, "jobs", needs_arrays=True)
     check_writable(store.csv)
 
     plan = missing_rows(missing, "all")
     for design in designs:
-        corpora = [one.name for one in designs] if options.cross else [design.name]
-        seen = {one.name: ", ".join(filter(one.was_pretrained_on, corpora)) for one in compared}
+        names = [one.name for one in designs] if options.cross else [design.name]
+        for one in compared:
+            if isinstance(one.estimator, FrozenModel):  # Other classes fail before any training.
+                one.seeded(0, design.benign).fit(None, design.data.classes)
         for size, seed in product(_sizes(design, options), range(options.seeds)):
             planner = _planner(design, size, seed)
             for one in compared:
-                task = partial(_fit_splits, one, seed, design.benign)
-                weights = "-" if isinstance(one.estimator, FrozenModel) else one.class_weight
-                columns = {"model": one.name, "class_weight": str(weights or "none")}
-                columns["pretrained_on"] = seen[one.name]
+                task, identity = _task(one, design, seed)
+                weights = (one.class_weight or "none") if one.is_trained else "-"
+                columns = {"model": one.name, "class_weight": str(weights)}
+                columns["pretrained_on"] = ", ".join(_pretrained_on(saved.get(one.name), names))
                 planner.setup = one.setup
-                plan.append(planner.job(one.name, task, columns, identities[one.name]))
+                plan.append(planner.job(one.name, task, columns, identities[one.name] | identity))
     if len(plan) == len(missing):
         raise HatezooError("No corpus has that many training posts. Use smaller --train-sizes.")
     rows = run(plan, store, execute)
     citations = dict.fromkeys(one.recipe.citation for one in compared if one.recipe)
-    return Comparison.collect(designs, rows, store, "\n\n".join(filter(None, citations)))
+    is_sampled = bool(options.train_sizes)
+    random = {one.name for one in compared if one.is_trained and (one.seeds or is_sampled)}
+    # A stored row has the caption of the run that made it.
+    rows = [row | entry.columns for row, entry in zip(rows, plan, strict=True)]
+    return Comparison.collect(designs, rows, store, "\n\n".join(filter(None, citations)), random)
 
 
-def _sources(data: Sequence[DataSource | Corpus | str]) -> tuple[list[DataSource], dict[str, str]]:
+def _pretrained_on(scorer: Scorer | None, corpora: list[str]) -> list[str]:
+    """The `corpora` that a saved model names as its sources, without a record of which posts."""
+    record = scorer.provenance if scorer else {}
+    sources = [*record.get("corpora", ()), {} if scorer and scorer.seen else record.get("data", {})]
+    return [name for name in corpora if any(source.get("name") == name for source in sources)]
+
+
+def _corpora(data: Sequence[Corpus | str]) -> tuple[list[Corpus], dict[str, str]]:
     """Of several corpora, one that cannot be read is left out, with the reason."""
-    names = [one for one in data if not isinstance(one, DataSource | Corpus)]
+    names = [one for one in data if not isinstance(one, Corpus)]
     for name in names:
         if not isinstance(name, str) or name not in CORPORA:
             problem = unknown_choice("corpus", str(name)[:40], CORPORA)
@@ -131,7 +171,7 @@ def _sources(data: Sequence[DataSource | Corpus | str]) -> tuple[list[DataSource
     found = [loaded.get(one) if isinstance(one, str) else one for one in data]
     if not any(found):
         raise HatezooError(" ".join(missing.values()) or "There are no posts. Give some.")
-    return [DataSource.of(one) if isinstance(one, Corpus) else one for one in found if one], missing
+    return [one for one in found if one], missing
 
 
 def _sizes(design: Design, options: SplitOptions) -> Iterator[int | None]:
@@ -140,8 +180,7 @@ def _sizes(design: Design, options: SplitOptions) -> Iterator[int | None]:
         yield None
     for size in sorted(set(options.train_sizes)):
         if size > available:
-            message = f"{design.name} has {available:,} training posts, so {size:,} is not run."
-            warnings.warn(message, HatezooWarning, stacklevel=2)
+            warn(f"{design.name} has {available:,} training posts, so {size:,} is not run.")
         else:
             yield int(size)
 
@@ -151,6 +190,7 @@ def _planner(design: Design, size: int | None, seed: int) -> Planner:
     sides = [[one.train, *one.tests.values()] for one in data.splits]
     rows = [[side.tolist() for side in split] for split in sides]
     content = [data.texts, [*map(repr, [*data.classes, design.benign])], data.labels.tolist(), rows]
+    content.append([] if data.shares is None else data.shares.tolist())
     columns = {"corpus": design.name, "train_size": size, "seed": seed}
     return Planner(
         name=design.name + (f", {size:,} posts" if size else "") + f", seed {seed}",
@@ -162,7 +202,26 @@ def _planner(design: Design, size: int | None, seed: int) -> Planner:
     )
 
 
+def _task(candidate: Candidate, design: Design, seed: int) -> tuple[Task, Record]:
+    """A model's work, and what its result depends on besides the model and the dataset."""
+    if candidate.column is None:
+        return partial(_fit_splits, candidate, seed, design.benign), {}
+    tested = np.concatenate([split.tested for split in design.data.splits])
+    scores = design.given[candidate.column][tested]
+    is_benign = np.array([label == design.benign for label in design.data.classes])
+    predictions = (scores - 1e-12 * is_benign).argmax(axis=1)  # A score of 0.5 is flagged.
+    no_losses = {name: [[]] * len(design.data.splits) for name in LOSSES}
+    outcome = Outcome({}, no_losses, {"scores": scores, "predictions": predictions})
+    return partial(_given, outcome), {"column": digest(scores.tolist())}
+
+
+def _given(outcome: Outcome, runner: FoldRunner) -> Outcome:
+    return outcome
+
+
 def _fit_splits(candidate: Candidate, seed: int, benign: Any, runner: FoldRunner) -> Outcome:
+    if candidate.file:  # A worker's process has not run it.
+        candidate.file.register()
     results = runner.each_split(partial(fit_and_score, candidate.seeded(seed, benign), runner.data))
     scores: Record = {
         name: np.mean([one[name] for one in results]) for name in (*COSTS, "epochs_run")

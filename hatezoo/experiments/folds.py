@@ -5,11 +5,12 @@ import math
 import pickle
 import shutil
 import time
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -17,7 +18,8 @@ from sklearn.base import clone
 from hatezoo.classifier import HateClassifier
 from hatezoo.console import note
 from hatezoo.data.cache import cache_dir
-from hatezoo.data.labels import match_labels
+from hatezoo.data.labels import LabelColumn, match_labels
+from hatezoo.data.posts import EncodedPosts
 from hatezoo.data.splits import Rows, assign_folds, exact_key, group_repeats, repeats_any
 from hatezoo.evaluation.metrics import classification_metrics, confusion_matrix, weighted_f1
 from hatezoo.evaluation.significance import bootstrap_intervals
@@ -77,6 +79,15 @@ class Dataset:
     splits: Sequence[Split]
     cleaned: Sequence[str] = ()
     """Where a protocol has a cleaning of its own, the posts after it."""
+    shares: np.ndarray | None = None
+    """Where the labels were fractions, those. The zoo's models train on them."""
+    column: Any = None
+    """The name of the labels' column, which says what 0 and 1 mean."""
+
+    @classmethod
+    def of(cls, posts: EncodedPosts, splits: Sequence[Split]) -> Self:
+        texts, shares = posts.posts.tolist(), posts.shares
+        return cls(texts, posts.classes, posts.targets, splits, shares=shares, column=posts.column)
 
     def texts_at(self, rows: Rows) -> list[str]:
         return [self.texts[row] for row in rows]
@@ -208,10 +219,16 @@ def fit_and_score(
     Times are CPU seconds, which depend less than the clock's on what else is running.
     """
     estimator = clone(untrained, safe=False)
-    if isinstance(estimator, HateClassifier) and not estimator.get_params().get("pretrained"):
-        import keras  # noqa: F401  Importing it is no part of the training time.
+    labels = [data.classes[at] for at in data.labels[split.train]]
+    if isinstance(estimator, HateClassifier):
+        labels = labels if data.shares is None else data.shares[split.train].tolist()
+        labels = LabelColumn(labels, data.column, "", ())
+        if not estimator.get_params().get("pretrained"):
+            import keras  # noqa: F401  Importing it is no part of the training time.
     texts, started = data.texts_at(split.tested), time.process_time()
-    estimator.fit(data.texts_at(split.train), [data.classes[at] for at in data.labels[split.train]])
+    with warnings.catch_warnings():  # The caller has said so once.
+        warnings.filterwarnings("ignore", "Cannot tell which label")
+        estimator.fit(data.texts_at(split.train), labels)
     training_seconds = time.process_time() - started
     provenance = estimator.scorer_.provenance if isinstance(estimator, HateClassifier) else {}
     history = estimator.history_ if isinstance(estimator, HateClassifier) else {}
@@ -264,20 +281,19 @@ def fold_splits(fold_of: np.ndarray, rows: np.ndarray) -> list[Split]:
     return [Split(rows[fold_of != one], {CV: rows[fold_of == one]}) for one in np.unique(fold_of)]
 
 
-def cross_validate(untrained: Any, texts: Sequence[str], labels: Sequence, folds: int) -> Report:
+def cross_validate(untrained: Any, posts: EncodedPosts, folds: int) -> Report:
     """Score every post with a model that saw neither it nor its repeats, and pool the scores."""
-    classes = sorted(set(labels))
-    truth = match_labels(labels, classes)
+    classes, truth = posts.classes, posts.targets
     # The same folds whatever the training seed, so that two runs can be compared.
-    fold_of = assign_folds(labels, group_repeats(texts), folds, seed=0)
-    data = Dataset(texts, classes, truth, fold_splits(fold_of, np.arange(len(texts))))
+    fold_of = assign_folds(np.array(classes)[truth], group_repeats(posts.posts), folds, seed=0)
+    data = Dataset.of(posts, fold_splits(fold_of, np.arange(len(posts))))
 
     def run(split: Split) -> Arrays:
         number = fold_of[split.tested[0]] + 1
         note(f"Fold {number}/{folds}: training on {len(split.train):,} posts.")
         return fit_and_score(untrained, data, split, deploy=lambda trained: (trained, math.nan))
 
-    scores, predictions = np.zeros((len(texts), len(classes))), np.zeros_like(truth)
+    scores, predictions = np.zeros((len(posts), len(classes))), np.zeros_like(truth)
     for split, result in zip(data.splits, FoldRunner(data).each_split(run), strict=True):
         scores[split.tested], predictions[split.tested] = result["scores"], result["predictions"]
     measure = partial(classification_metrics, classes=classes)

@@ -1,8 +1,9 @@
 """What a comparison found: its scores, tests and predictions, as tables, plots and a report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from itertools import combinations
+from functools import partial
+from itertools import combinations, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,31 +14,38 @@ from hatezoo.console import printable
 from hatezoo.errors import HatezooError, explain_missing_library, unknown_choice
 from hatezoo.evaluation import significance
 from hatezoo.evaluation.metrics import classification_metrics
+from hatezoo.evaluation.ranking import decision_rates
 from hatezoo.experiments.designs import Design
 from hatezoo.experiments.folds import COSTS, CV, LOSSES
 from hatezoo.experiments.jobs import Record, Store
 from hatezoo.experiments.runner import time_and_machine
-from hatezoo.files import PathLike, user_path, write_text
+from hatezoo.files import PathLike, check_output, starts_with, user_path, write_text
 from hatezoo.reports import tables
 from hatezoo.reports.plots import add_legend, draw_curves, embed_figure, panel_grid
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-METRICS = {"macro_f1": "macro F1", "weighted_f1": "weighted F1"}
-METRICS |= {"accuracy": "accuracy", "auc": "AUC"}
+METRICS = {"macro_f1": "macro F1", "weighted_f1": "weighted F1", "accuracy": "accuracy"}
+METRICS |= {"auc": "AUC", "recall": "recall", "false_alarms": "false alarms"}
 _COMPARED = ("macro_f1", "auc")
 _TEST_ID = ["corpus", "test", "train_size"]
 _TEST_COLUMNS = ["metric", "a", "b", "difference", "low", "high", "p", "p_holm", "method"]
+_TEST_COLUMNS += ["untested"]
+_ONE_SEED = "one seed says nothing of the variation between training runs, so add --seeds 3"
 _ABOUT_TESTS = {
     "corrected t": "Over folds, the test is Nadeau and Bengio's corrected t-test on each fold's "
-    "mean over the seeds, which allows for the training posts that folds share.",
+    "mean over the seeds, which allows for the training posts that folds share. For macro F1 it is "
+    f"widened where a class has under {significance.RARE_SHARE:.0%} of the posts.",
     "posts and seeds": "On one split, the t-test adds the variance over test posts, from a paired "
-    "bootstrap, to each model's variance over seeds.",
-    "posts": "On one split with one seed, the paired bootstrap covers the choice of test posts, "
-    "but not the variation between training runs.",
+    "jackknife, to each model's variance over seeds.",
+    "posts": "On one split with one seed, the t-test has the variance over test posts, from a "
+    "paired jackknife.",
 }
-_TABLES = {"scores": "Scores", "tests": "Significance", "costs": "Time and size"}
+_TABLES = {"scores": "Scores", "slices": "Slices", "tests": "Significance"}
+_TABLES["costs"] = "Time and size"
+_PLOTS = ("scores", "losses")
+_FRAMES = ("scores", "slices", "tests", "predictions", "runs")
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,9 +54,12 @@ class Comparison:
 
     Attributes:
         scores: A row for each model on each test: the mean and standard deviation (`_sd`) of
-            each score over folds and seeds, and the time and size of one trained model.
+            each score over folds and seeds, and the time and size of one trained model. Recall
+            and false alarms are for two classes, of which one is known as harmless.
+        slices: With a `slice_column`, each model's scores on the posts with each of its values.
         tests: For each pair of models, the difference in macro F1 and in AUC, its 95% interval,
-            and its p before and after Holm's correction over the pairs.
+            and its p before and after Holm's correction over the pairs. Where the data cannot
+            carry a test, those are NaN and `untested` says why.
         predictions: For each model and seed, each test post's position (`row`), fold, label,
             prediction, and score for each class.
         runs: The scores of each model on each fold with each seed, and a network's `loss` and
@@ -58,6 +69,7 @@ class Comparison:
     """
 
     scores: pd.DataFrame
+    slices: pd.DataFrame
     tests: pd.DataFrame
     predictions: pd.DataFrame
     runs: pd.DataFrame
@@ -66,9 +78,17 @@ class Comparison:
 
     @classmethod
     def collect(
-        cls, designs: Sequence[Design], jobs: list[Record], store: Store, bibtex: str
+        cls,
+        designs: Sequence[Design],
+        jobs: list[Record],
+        store: Store,
+        bibtex: str,
+        random: Set[str],
     ) -> "Comparison":
-        """Compute the scores and tests from the stored predictions of `jobs`."""
+        """Compute the scores and tests from the stored predictions of `jobs`.
+
+        `random` names the models whose result depends on the seed.
+        """
         by_name = {design.name: design for design in designs}
         done = (job for job in jobs if "model" in job)
         found = [run for job in done for run in _runs(by_name[job["corpus"]], job, store)]
@@ -77,21 +97,21 @@ class Comparison:
         columns = {name + end: (name, how) for name in METRICS for end, how in summaries.items()}
         columns |= {"runs": ("seed", "size")} | {name: (name, "mean") for name in COSTS}
         grouped = runs.groupby([*_TEST_ID, "model", "class_weight"], sort=False, dropna=False)
-        tests = pd.DataFrame(_tests(runs, found), columns=[*_TEST_ID, *_TEST_COLUMNS])
+        tests = pd.DataFrame(_tests(runs, found, random), columns=[*_TEST_ID, *_TEST_COLUMNS])
         posts = pd.concat([run.posts for run in found], ignore_index=True)
-        frames = grouped.agg(**columns).reset_index(), tests, posts, runs
-        scores, tests, posts, runs = (frame.astype({"train_size": "Int64"}) for frame in frames)
-        return cls(scores, tests, posts, runs, bibtex, jobs)
+        frames = grouped.agg(**columns).reset_index(), _slices(found), tests, posts, runs
+        scores, slices, tests, posts, runs = (one.astype({"train_size": "Int64"}) for one in frames)
+        return cls(scores, slices, tests, posts, runs, bibtex, jobs)
 
     def to_markdown(self, table: str = "scores") -> str:
-        """The table `"scores"`, `"tests"` or `"costs"`, with its caption."""
-        header, lines, text_columns, caption = self._table(table)
-        content = tables.markdown_table(header, lines, text_columns)
-        return f"{content}\n\n{tables.markdown_text(caption)}"
+        """The table `"scores"`, `"slices"`, `"tests"` or `"costs"`, with its caption."""
+        frame, labels, caption = self._table(table)
+        return f"{tables.markdown_table(frame, labels=labels)}\n\n{tables.markdown_text(caption)}"
 
     def to_latex(self, table: str = "scores") -> str:
         """The same in LaTeX, which needs the booktabs package."""
-        return tables.latex_table(*self._table(table))
+        frame, labels, caption = self._table(table)
+        return tables.latex_table(frame, labels=labels, caption=caption)
 
     @explain_missing_library()
     def plot(self) -> "Figure":
@@ -130,32 +150,42 @@ class Comparison:
 
     def save(self, folder: PathLike) -> Path:
         """Write the report, plots and tables (CSV, Markdown and LaTeX), and return its path."""
+        check_folder(folder)
         folder, parts = user_path(folder), ["# Comparison"]
-        for name in ("scores", "tests", "predictions", "runs"):
-            frame = getattr(self, name)
-            write_text(folder / f"{name}.csv", tables.csv_table(list(frame), _lines(frame)))
+        absent = ["slices"] if self.slices.empty else []
+        files = {f"{name}.csv": tables.csv_table(getattr(self, name)) for name in _FRAMES}
         for table, title in _TABLES.items():
-            write_text(folder / f"{table}.md", self.to_markdown(table) + "\n")
-            write_text(folder / f"{table}.tex", self.to_latex(table))
-            parts += [f"## {title}", self.to_markdown(table)]
+            if table not in absent:
+                files[f"{table}.md"] = self.to_markdown(table) + "\n"
+                files[f"{table}.tex"] = self.to_latex(table)
+                parts += [f"## {title}", self.to_markdown(table)]
         setup = "The protocol, settings and stand-ins are in the caption of the scores."
         parts.insert(3, embed_figure(self.plot(), folder, "scores", "Macro F1 and AUC", setup))
         if any(self.runs["loss"]):
             title = "Loss after each epoch, with a line for each fold and seed"
             parts += ["## Loss", embed_figure(self.plot_losses(), folder, "losses", title, setup)]
-        write_text(folder / "references.bib", self.bibtex + "\n")
         parts += ["## References", f"```bibtex\n{self.bibtex}\n```"] if self.bibtex else []
-        write_text(folder / "report.md", tables.paragraphs(*parts) + "\n")
+        files |= {
+            "references.bib": self.bibtex + "\n",
+            "report.md": tables.paragraphs(*parts) + "\n",
+        }
+        for name, text in files.items():
+            write_text(folder / name, text)
+        for table, suffix in product(absent, ("csv", "md", "tex")):  # An earlier run's.
+            (folder / f"{table}.{suffix}").unlink(missing_ok=True)
         return folder / "report.md"
 
     def __repr__(self) -> str:
         return self.to_markdown()
 
-    def _table(self, name: str) -> tuple[list[str], list[list[Any]], int, str]:
-        """A table's header, lines, number of text columns and caption."""
+    def _table(self, name: str) -> tuple[pd.DataFrame, int, str]:
+        """A table as it is shown, its number of text columns, and its caption."""
         if name not in _TABLES:
             raise unknown_choice("table", name, _TABLES)
-        frame = self.tests if name == "tests" else self.scores
+        if name == "slices" and self.slices.empty:
+            raise HatezooError("There are no slices. Compare with a slice_column.")
+        frame = self.scores if name == "costs" else getattr(self, name)
+        shown_metrics = {key: METRICS[key] for key in METRICS if self.scores[key].notna().any()}
         text = {key: frame[key] for key in _TEST_ID if self.scores[key].nunique() > 1}
         if name == "tests":
             text |= {"score": frame["metric"].map(METRICS), "A": frame["a"], "B": frame["b"]}
@@ -164,6 +194,14 @@ class Comparison:
             caption = "Each difference has its 95% interval. "
             caption += " ".join(_ABOUT_TESTS[method] for method in frame["method"].unique())
             caption += " Holm's correction is over the pairs of models, for each score and test."
+            for reason in filter(None, frame["untested"].unique()):
+                caption += f" Where p is missing, there is no test: {reason}."
+        elif name == "slices":
+            text |= {"slice": frame["slice"], "model": frame["model"]}
+            figures = {"posts": frame["posts"]}
+            figures |= {title: frame[key] for key, title in shown_metrics.items()}
+            caption = "Each slice's test posts from all the folds, as a mean over the seeds. "
+            caption += "F1 and AUC need two classes in the slice. Slices are not tested."
         elif name == "costs":
             text["model"] = frame["model"]
             figures = {COSTS[key]: frame[key].map("{:,.1f}".format, "ignore") for key in COSTS}
@@ -173,11 +211,11 @@ class Comparison:
             text["model"] = frame["model"]
             figures = {
                 title: list(map(tables.score, frame[key], frame[f"{key}_sd"]))
-                for key, title in METRICS.items()
+                for key, title in shown_metrics.items()
             }
             caption = self._caption()
         shown = pd.DataFrame(text | figures).rename(columns={"train_size": "training posts"})
-        return list(shown), _lines(shown), len(text), caption
+        return shown, len(text), caption
 
     def _caption(self) -> str:
         """The protocol, class weights, settings and stand-ins behind the scores."""
@@ -185,7 +223,7 @@ class Comparison:
         def by_model(column: str) -> str:
             models: dict[str, dict[str, None]] = {}
             for job in self.jobs:
-                if "model" in job and job.get(column, "-") != "-":
+                if "model" in job and job.get(column, "") not in ("", "-"):
                     models.setdefault(job[column], {})[job["model"]] = None
             return "; ".join(f"{value} ({', '.join(own)})" for value, own in models.items())
 
@@ -197,9 +235,37 @@ class Comparison:
         said += [f"Class weights: {by_model('class_weight')}.", f"Settings: {by_model('setup')}."]
         if stand_ins := by_model("stand_ins"):
             said.append(f"Stand-ins for the papers' vectors and lexicons: {stand_ins}.")
+        scores = self.predictions.filter(regex="^score_").fillna(0)
+        is_hard = scores.isin([0, 1]).all(axis=1).groupby(self.predictions["model"]).all()
+        if hard := ", ".join(is_hard.index[is_hard]):
+            said.append(f"AUC from labels and not from scores, which understates it: {hard}.")
         if seen := by_model("pretrained_on"):
             said.append(f"Pretrained on the same corpus, which may flatter the scores: {seen}.")
         return " ".join(dict.fromkeys(said))
+
+
+def check_folder(folder: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse a folder in which a comparison would replace a file that none wrote."""
+    report, jobs = (user_path(folder) / name for name in ("report.md", "jobs.csv"))
+
+    def is_ours(path: Path, _: Path) -> bool:
+        if path == report:
+            return starts_with(path, rb"# Comparison\r?\n\r?\n## Scores\r?\n\r?\n\| ")
+        if path == jobs:
+            return starts_with(path, b'"name","status","setup",')
+        if path.suffix in (".md", ".bib"):  # The report holds each, so an edited one is not ours.
+            return path.read_text("utf-8").strip() in report.read_text("utf-8")
+        if path.suffix == ".csv":
+            return starts_with(path, b"corpus,test,train_size,")
+        if path.suffix == ".tex":
+            return starts_with(path, rb"\\begin{table}\s+\\centering\\small")
+        return report.exists() or jobs.exists()  # A plot. These two have been checked.
+
+    names = ["report.md", "references.bib", "jobs.csv", *(f"{name}.csv" for name in _FRAMES)]
+    names += map(".".join, [*product(_TABLES, ("md", "tex")), *product(_PLOTS, ("png", "pdf"))])
+    for name in names:
+        recognise = partial(is_ours, user_path(folder) / name)
+        check_output(folder, "a comparison", recognise, holds=[name], inputs=inputs)
 
 
 class _Run(NamedTuple):
@@ -208,8 +274,11 @@ class _Run(NamedTuple):
     key: Record
     scores: Record
     posts: pd.DataFrame
-    arrays: tuple[np.ndarray, np.ndarray, np.ndarray]
-    """Labels, scores and predictions."""
+    design: Design
+    rows: np.ndarray
+    """The test posts in the design's dataset."""
+    outputs: tuple[np.ndarray, np.ndarray]
+    """Their scores and predictions."""
 
 
 def _runs(design: Design, job: Record, store: Store) -> Iterator[_Run]:
@@ -217,50 +286,98 @@ def _runs(design: Design, job: Record, store: Store) -> Iterator[_Run]:
     names, details = np.array(data.classes, dtype=object), store.details(job) or {}
     for fold, split in enumerate(data.splits):
         for test, rows in split.tests.items():
-            own, labels = slice(start, start + len(rows)), data.labels[rows]
+            own = slice(start, start + len(rows))
             start = own.stop
             scores, predicted = stored["scores"][own], stored["predictions"][own]
             place = {name: job.get(name) for name in (*_TEST_ID, "model", "seed")}
             place |= {"test": test, "fold": fold}
-            found = classification_metrics(labels, scores, data.classes, predicted)
-            values = [found.macro.f1, found.weighted.f1, found.accuracy, found.macro.auc]
-            figures = dict(zip(METRICS, np.array(values, float), strict=True))
+            figures = _metrics(design, rows, scores, predicted)
+            figures["training_posts"] = job.get("train_size") or len(split.train)
+            figures["test_posts"] = len(rows)
             figures |= {name: job.get(name, np.nan) for name in ("class_weight", *COSTS)}
             figures |= {name: details[name][fold] for name in LOSSES}
-            posts = {"row": design.rows[rows], "label": names[labels]}
-            posts["prediction"] = names[predicted]
+            posts = {name: values[rows] for name, values in design.posts.items() if name != "group"}
+            posts |= {"label": names[data.labels[rows]], "prediction": names[predicted]}
             posts |= {f"score_{name}": scores[:, at] for at, name in enumerate(names)}
             frame = pd.DataFrame(place | posts).infer_objects()
-            yield _Run(place, figures, frame, (labels, scores, predicted))
+            yield _Run(place, figures, frame, design, rows, (scores, predicted))
 
 
-def _tests(runs: pd.DataFrame, found: list[_Run]) -> Iterator[list[Any]]:
+def _metrics(design: Design, rows: np.ndarray, scores: np.ndarray, predicted: np.ndarray) -> Record:
+    labels, classes = design.data.labels[rows], design.data.classes
+    found = classification_metrics(labels, scores, classes, predicted)
+    values = [found.macro.f1, found.weighted.f1, found.accuracy, found.macro.auc, None, None]
+    if len(classes) == 2 and design.benign is not None:
+        benign = classes.index(design.benign)
+        rates = decision_rates(labels != benign, predicted != benign)
+        values[-2:] = rates["recall"], rates["false_alarms"]
+    return dict(zip(METRICS, np.array(values, float), strict=True))
+
+
+def _slices(found: list[_Run]) -> pd.DataFrame:
+    """Each model's scores on each slice: pooled over the folds, then averaged over the seeds."""
+    pooled: dict[tuple[Any, ...], list[_Run]] = {}
+    for run in found:
+        if "slice" in run.design.posts:
+            key = tuple(run.key[name] for name in (*_TEST_ID, "model", "seed"))
+            pooled.setdefault(key, []).append(run)
+    lines = []
+    for runs in pooled.values():
+        design, parts = runs[0].design, ((run.rows, *run.outputs) for run in runs)
+        rows, scores, predicted = map(np.concatenate, zip(*parts, strict=True))
+        for value in np.unique(design.posts["slice"][rows]):
+            own = design.posts["slice"][rows] == value
+            figures = _metrics(design, rows[own], scores[own], predicted[own])
+            if np.isnan(figures["auc"]):  # The slice has one class.
+                figures |= {"macro_f1": np.nan, "weighted_f1": np.nan}
+            lines.append(runs[0].key | {"slice": value, "posts": own.sum()} | figures)
+    keys = [*_TEST_ID, "slice", "model", "posts"]
+    frame = pd.DataFrame(lines, columns=[*keys, *METRICS])
+    means = frame.groupby(keys, sort=False, dropna=False).mean().reset_index()
+    return means.sort_values([*_TEST_ID, "slice"], kind="stable", ignore_index=True)
+
+
+def _tests(runs: pd.DataFrame, found: list[_Run], random: Set[str]) -> Iterator[list[Any]]:
     """Every pair of models on each test. `runs` has a row for each of `found`."""
     for place, group in runs.groupby(_TEST_ID, sort=False, dropna=False):
-        models, resampled = dict(iter(group.groupby("model", sort=False))), {}
-        method = "posts and seeds" if group["seed"].nunique() > 1 else "posts"
-        method = "corrected t" if group["fold"].nunique() > 1 else method
-        for model, own in models.items() if method != "corrected t" else ():
-            labels, scores, predicted = zip(*(found[at].arrays for at in own.index), strict=True)
-            resampled[model] = significance.bootstrap_scores(labels[0], scores, predicted)
+        models = dict(iter(group.groupby("model", sort=False)))
+        has_folds, has_seeds = (group[name].nunique() > 1 for name in ("fold", "seed"))
+        method = "corrected t" if has_folds else "posts and seeds" if has_seeds else "posts"
+        design = found[group.index[0]].design
+        rows = np.unique(np.concatenate([found[at].rows for at in group.index]))
+        labels, groups = design.data.labels[rows], design.posts["group"][rows]
+        # On one split, repeats and the posts of a group count once.
+        counts = pd.Series(rows if has_folds else groups).groupby(labels).nunique()
+        rarest = int(counts.min()) if len(counts) > 1 else 0
+        ratio = (group["test_posts"] / group["training_posts"]).mean()
+        falls = {} if has_folds else {k: _jackknife(found, v.index) for k, v in models.items()}
         for metric in _COMPARED:
             tests = {}
             for a, b in combinations(models, 2):
-                if resampled:
-                    by_seed = models[a][metric], models[b][metric]
-                    differences = resampled[a][metric] - resampled[b][metric]
-                    tests[a, b] = significance.posts_and_seeds_test(*by_seed, differences)
-                else:
+                if has_folds:
                     first, second = (models[one].groupby("fold")[metric].mean() for one in (a, b))
-                    tests[a, b] = significance.corrected_t_test((first - second).dropna())
+                    share = counts.min() / len(rows) if metric == "macro_f1" else 1
+                    test = significance.corrected_t_test(first - second, ratio, rarest, share)
+                else:
+                    by_seed = models[a][metric], models[b][metric]
+                    influences = (falls[a][metric] - falls[b][metric]).to_numpy()
+                    test = significance.posts_and_seeds_test(*by_seed, influences, rarest)
+                    if not (has_seeds or test.untested) and random & {a, b}:
+                        test = significance.PairedTest(test.difference, untested=_ONE_SEED)
+                tests[a, b] = test
             adjusted = significance.holm([test.p for test in tests.values()])
             for (pair, test), p_holm in zip(tests.items(), adjusted, strict=True):
                 figures = test.difference, *test.interval, test.p, p_holm
-                yield [*place, metric, *pair, *figures, method]
+                yield [*place, metric, *pair, *figures, method, test.untested]
 
 
-def _lines(frame: pd.DataFrame) -> list[list[Any]]:
-    return frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+def _jackknife(found: list[_Run], seeds: Sequence[int]) -> pd.DataFrame:
+    """How much a model's scores fall without each group of posts, as a mean over its runs."""
+    falls = []
+    for run in (found[at] for at in seeds):
+        of_posts = significance.jackknife(run.design.data.labels[run.rows], *run.outputs)
+        falls.append(pd.DataFrame(of_posts).groupby(run.design.posts["group"][run.rows]).sum())
+    return sum(falls) / len(falls)
 
 
 def _p(value: float) -> str:

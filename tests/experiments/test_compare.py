@@ -1,28 +1,34 @@
 import json
+import re
 import shutil
 import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import f1_score, recall_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import hatezoo
 from hatezoo.cli import main
 from hatezoo.data import Corpus, load_corpus
+from hatezoo.data.posts import encode_posts
+from hatezoo.data.seen import SeenPosts
 from hatezoo.errors import HatezooError, HatezooWarning
-from hatezoo.evaluation.significance import corrected_t_test
-from hatezoo.experiments import candidates, resources, runner
+from hatezoo.experiments import candidates, fingerprint, resources, runner
 from hatezoo.experiments.folds import cross_validate
 from hatezoo.experiments.result import Comparison
 
-SAVED = str(Path(__file__).parents[1] / "fixtures" / "version-2-attributes.hatezoo")
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+SAVED = str(FIXTURES / "version-2-attributes.hatezoo")
 
 
 class Log(list):
@@ -71,7 +77,7 @@ def quick_baseline(monkeypatch, request):
     FITS.clear()
 
     def fit(self, X, y):
-        self.inner_ = linear().fit(X, y)
+        self.inner_ = linear().fit(X, list(y))
         self.scorer_, self.history_ = type("Scorer", (), {})(), {}
         self.scorer_.provenance, self.scorer_.classes = {}, self.inner_.classes_.tolist()
         self.scorer_.probabilities = self.inner_.predict_proba
@@ -82,8 +88,23 @@ def quick_baseline(monkeypatch, request):
         monkeypatch.setattr(hatezoo.HateClassifier, "fit", fit)
 
 
+def corrected_p(differences, test_to_train):
+    """Nadeau and Bengio's formula."""
+    folds = len(differences)
+    t = np.mean(differences) / np.sqrt((1 / folds + test_to_train) * np.var(differences, ddof=1))
+    return 2 * stats.t.sf(abs(t), folds - 1)
+
+
+def command(words, capsys, status=0):
+    with pytest.raises(SystemExit) as stop:
+        main(["compare", *words.split()])
+    printed = capsys.readouterr()
+    assert stop.value.code == status, printed.err
+    return printed
+
+
 def test_scores_and_tests_follow_from_the_predictions():
-    svm = make_pipeline(CountVectorizer(), LinearSVC(class_weight="balanced"))
+    svm = make_pipeline(CountVectorizer(analyzer="char"), LinearSVC(class_weight="balanced"))
     result = hatezoo.compare(
         [linear(C=0.01), svm], pd.Series(TEXTS, index=range(60, 0, -1)), LABELS
     )
@@ -98,16 +119,54 @@ def test_scores_and_tests_follow_from_the_predictions():
         auc = [roc_auc_score(one.label == "rude", one.score_rude) for one in folds]
         expected = np.mean(f1), np.std(f1, ddof=1), np.mean(auc)
         assert (line.macro_f1, line.macro_f1_sd, line.auc) == pytest.approx(expected, abs=0.01)
+        passed, caught = np.mean(
+            [recall_score(f.label, f.prediction, average=None) for f in folds], 0
+        )
+        assert (line.recall, line.false_alarms) == pytest.approx((caught, 1 - passed))
 
     tests = result.tests[result.tests["metric"] == "macro_f1"]
-    expected = [
-        corrected_t_test(np.subtract(by_fold[a], by_fold[b])).p for a, b in tests[["a", "b"]].values
-    ]
-    assert tests["p"].tolist() == pytest.approx(expected)
-    assert tests["p_holm"].min() == pytest.approx(min(1, 3 * min(expected)))
+    differences = [np.subtract(by_fold[a], by_fold[b]) for a, b in tests[["a", "b"]].values]
+    expected = np.array([corrected_p(one, 1 / 4) if one.any() else np.nan for one in differences])
+    assert tests["p"].tolist() == pytest.approx(expected, nan_ok=True)
+    given = expected[~np.isnan(expected)]
+    assert tests["p_holm"].min() == pytest.approx(min(1, len(given) * given.min()))
     assert len(result.plot().axes) == 2
     with pytest.raises(HatezooError, match="no loss curve"):
         result.plot_losses()
+
+
+@pytest.mark.parametrize(
+    ("design", "test_to_train"),
+    [
+        ({"train_sizes": [10]}, 12 / 10),
+        ({"split": [1] * 30 + [2] * 15 + [3] * 15}, (30 / 30 + 15 / 45 + 15 / 45) / 3),
+    ],
+)
+def test_the_correction_has_the_real_sizes(design, test_to_train):
+    result = hatezoo.compare([Spy(cue="x1")], TEXTS, LABELS, **design)
+    scores = result.runs.pivot(index="fold", columns="model", values="macro_f1")
+    expected = corrected_p(scores["Spy"] - scores["tfidf"], test_to_train)
+    assert result.tests["p"][0] == pytest.approx(expected)
+
+
+def test_the_table_says_why_there_is_no_test():
+    texts, labels = invented(150)
+    split, columns = ["train"] * 60 + ["test"] * 90, {"all": ["rude"] * 150}
+    columns["cue"] = [0.9 if "grumble" in text else 0.1 for text in texts]
+
+    def tests(texts=texts, **design):
+        result = hatezoo.compare(
+            ["column:cue", "column:all"], texts, labels, columns=columns, **design
+        )
+        return result.tests["p"].notna().tolist()[:3], result.to_markdown("tests")
+
+    given, table = tests(split=split)  # Only the baseline is trained, and it has a seed.
+    assert given == [True, False, False] and "add --seeds 3" in table
+    assert tests(split=split, seeds=2)[0] == [True, False, True]
+    given, table = tests(folds=2)
+    assert not any(given) and "it takes 3 folds" in table
+    given, table = tests([*texts[:60], *texts[60:75] * 6], split=split, seeds=2)  # Five rude posts.
+    assert not any(given) and "it takes 20 test posts of each class" in table
 
 
 def test_retweets_share_a_fold_and_seeds_share_the_folds():
@@ -121,7 +180,11 @@ def test_retweets_share_a_fold_and_seeds_share_the_folds():
 
 def test_a_group_stays_in_one_fold():
     groups = [f"author {row // 7}" for row in range(60)]
-    posts = hatezoo.compare([Spy()], TEXTS, LABELS, groups=groups, folds=3).predictions
+    texts = [*TEXTS[:30], *(f"RT {text}" for text in TEXTS[:30])]
+    posts = hatezoo.compare([Spy()], texts, LABELS, groups=groups, folds=3).predictions
+    for fold, (_, trained_on) in enumerate(FITS):
+        tested = {TEXTS[row % 30] for row in posts["row"][posts["fold"] == fold]}
+        assert not tested & {text.removeprefix("RT ") for text in trained_on}
     assert set(posts.groupby(posts["row"] // 7)["fold"].nunique()) == {1}
 
 
@@ -131,7 +194,9 @@ def test_a_given_split_is_kept_and_its_repeats_are_counted():
     assert FITS[0][1] == TEXTS[:30]
     assert set(result.predictions["row"]) == set(range(40, 60))
     assert set(result.tests["method"]) == {"posts and seeds"}
-    assert "1 of 20 test posts nearly repeat" in result.to_markdown()
+    assert (
+        "without its 10 validation posts; 1 of 20 test posts nearly repeat" in result.to_markdown()
+    )
 
 
 def test_each_kind_of_class_weights_has_its_baseline():
@@ -152,6 +217,69 @@ def test_a_setting_goes_to_one_model_or_to_all_that_have_it():
         3,
         2,
     )
+
+
+def test_a_caption_has_only_the_settings_that_a_model_used():
+    settings = {"epochs": 4, "lstm_units": 8, "min_count": 3}
+    found = candidates.candidates(["kapil-bilstm-glove", "kapil-charcnn"], settings)
+    assert [one.setup for one in found] == [
+        *("epochs=4 lstm_units=8 min_count=3", "epochs=4 min_count=3", "min_count=3")
+    ]
+
+
+def test_with_no_harmless_class_nothing_depends_on_one():
+    labels = pd.Series([int(label == "ok") for label in LABELS], name="verdict")
+    with pytest.warns(HatezooWarning, match="Cannot tell which label in the column 'verdict'"):
+        result = hatezoo.compare([linear()], TEXTS, labels, folds=2)
+    assert "no class is known as harmless" in str(result) and "recall" not in str(result)
+    approved = hatezoo.compare([linear()], TEXTS, labels.rename("approved"), folds=2, binary=True)
+    harmful = approved.predictions.query("label == 'harmful'")["row"]
+    assert {LABELS[row] for row in harmful} == {"rude"}
+    assert "labels from the column 'approved'" in str(approved)
+
+
+def test_slices_are_scored_apart():
+    guesses = ["rude" if row % 2 else "ok" for row in range(60)]
+    place = ["north" if row < 30 else "" if LABELS[row] == "ok" else "south" for row in range(60)]
+    columns = pd.DataFrame({"odd": guesses, "place": place})
+    result = hatezoo.compare(["column:odd"], TEXTS, LABELS, columns=columns, slice_column="place")
+    found = result.slices.query("model == 'column:odd'").set_index("slice")
+    assert found["posts"].to_dict() == {"(blank)": 20, "north": 30, "south": 10}
+    assert found["macro_f1"]["north"] == f1_score(LABELS[:30], guesses[:30], average="macro")
+    assert found["recall"].tolist() == pytest.approx([np.nan, 0.5, 0.5], nan_ok=True)
+    assert found["false_alarms"].tolist() == pytest.approx([0.5, 0.5, np.nan], nan_ok=True)
+    assert "| north " in result.to_markdown("slices")
+    assert "not from scores, which understates it: column:odd." in str(result)
+
+
+@pytest.mark.parametrize("harmful", ["rude", "abuse"])  # After "ok" in order, and before it.
+def test_a_column_of_scores_is_the_probability_of_harm_and_only_tests_need_one(harmful):
+    labels, scores = invented(rude=harmful)[1], [None] * 30 + [0.5, 0.2, "0.7"] * 10
+    options = {"split": ["train"] * 30 + ["test"] * 30, "columns": {"gpt": scores}}
+    posts = hatezoo.compare(["column:gpt"], TEXTS, labels, **options).predictions[:30]
+    assert posts[f"score_{harmful}"].tolist() == [0.5, 0.2, 0.7] * 10
+    assert posts["prediction"].tolist() == [harmful, "ok", harmful] * 10
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "change", "message"),
+    [
+        ("gpt", ["ok", None], {}, "'' at position 1. Every test post needs"),
+        ("gpt", ["ok", "rude", "refused"], {}, "'refused' at position 2"),
+        ("gpt", [0.5, 73], {}, "'73' at position 1. .* from 0 to 1"),
+        ("gpt", [0.1, 0.9], {"labels": ["ok", "b", "c"] * 20}, "Add --binary"),
+        ("gpt", [0.1, 0.9], {"labels": ["a", "b"] * 30}, "--benign-label"),
+        ("gpt", [0.1, 0.9], {"labels": [0, 1] * 30, "benign_label": 1}, "'1' or of harm"),
+        ("p_ok", [0.1, 0.9], {}, "'ok' or of harm"),
+        ("gpt", [0, 1], {"labels": [0, 1, 2] * 20, "benign_label": 2, "binary": True}, "or a flag"),
+        ("gpt", [0], {"columns": {"gtp": LABELS}}, "Did you mean 'gtp'"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Cannot tell")
+def test_an_unclear_column_is_refused(name, values, change, message):
+    options = {"labels": LABELS, "columns": {name: (values * 60)[:60]}, **change}
+    with pytest.raises(HatezooError, match=message):
+        hatezoo.compare([f"column:{name}"], TEXTS, **options)
 
 
 def test_across_corpora_no_training_post_repeats_any_test():
@@ -208,6 +336,42 @@ def test_results_are_reused_only_for_the_same_data_and_estimator(tmp_path, no_re
     assert fits(Spy()) == 1
 
 
+def test_a_change_in_hatezoo_trains_the_built_in_models_again(monkeypatch):
+    [baseline] = candidates.candidates([], {})
+    before = baseline.identity()
+    assert candidates.candidates([], {"epochs": 3})[0].identity() == before
+    digest = fingerprint._sources_digest
+    changed = lambda folder: "new" if folder.name == "hatezoo" else digest(folder)  # noqa: E731
+    monkeypatch.setattr(fingerprint, "_sources_digest", changed)
+    assert baseline.identity() != before
+
+
+def test_a_folder_of_the_first_release_is_ours_and_keeps_its_rows(tmp_path):
+    zipfile.ZipFile(FIXTURES / "compare-0.1.zip").extractall(tmp_path)
+    posts = pd.read_csv(tmp_path / "posts.csv")
+    before = pd.read_csv(tmp_path / "jobs.csv").dropna(axis=1)
+    stored = {path: path.read_bytes() for path in tmp_path.glob("jobs/*/*")}
+    corpus = Corpus("posts.csv", posts["text"].tolist(), posts["label"].tolist())
+    result = hatezoo.compare(["tfidf"], corpus, folds=2, out=tmp_path)
+    after = pd.read_csv(tmp_path / "jobs.csv")
+    assert after[before.columns].loc[0].tolist() == before.loc[0].tolist()
+    assert after["key"].tolist() == [before["key"][0], result.jobs[0]["key"]]
+    assert len(stored) == 3 and all(path.read_bytes() == stored[path] for path in stored)
+
+    with (tmp_path / "references.bib").open("a") as file:
+        file.write("@book{mine}")
+    with pytest.raises(HatezooError, match=r"holds references\.bib"):
+        result.save(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["references.bib", "report.md", "scores.csv", "scores.png"])
+def test_a_folder_with_the_users_files_is_refused_before_training(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(HatezooError, match=f"holds {name}"):
+        hatezoo.compare([Spy()], TEXTS, LABELS, out=tmp_path)
+    assert not FITS and [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
 def test_one_models_setting_leaves_the_others_results_alone(tmp_path, no_report):
     for count in (1, 2):
         settings = {"tfidf.min_count": count}
@@ -235,7 +399,10 @@ def test_an_unreadable_corpus_is_not_run_and_the_others_are(monkeypatch):
         ({"models": ["bicap"]}, "Did you mean 'bicaps'"),
         ({"models": [Spy]}, "not a model's name"),
         ({"models": ["tfidf"], "min_cont": 2}, "Did you mean 'min_count'"),
-        ({"models": [SAVED], "labels": ["a", "b", "c"] * 20}, "--binary"),
+        ({"models": [SAVED], "labels": ["ok", "b", "c"] * 20}, "--binary"),
+        ({"models": [SAVED], "labels": ["a", "b"] * 30}, "--benign-label"),
+        ({"labels": ["a", "b", "c"] * 20, "binary": True}, "--benign-label"),
+        ({"models": ["absent.py"]}, "not a file"),
         ({"labels": LABELS[1:]}, "Give one each"),
         ({"folds": 1}, "at least 2 folds"),
         ({"seeds": 0}, "seeds takes"),
@@ -247,6 +414,7 @@ def test_an_unreadable_corpus_is_not_run_and_the_others_are(monkeypatch):
         ({"benign_label": "fine"}, "Unknown benign label"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Cannot tell")
 def test_mistakes_are_explained(change, message):
     with pytest.raises(HatezooError, match=message):
         hatezoo.compare(**{"models": [Spy()], "texts": TEXTS, "labels": LABELS, **change})
@@ -269,7 +437,7 @@ def test_the_latex_compiles_whatever_the_names(tmp_path):
 
 def test_cross_validation_scores_no_post_with_a_model_that_saw_it():
     texts = [*TEXTS, *(f"RT {text}!" for text in TEXTS)]
-    report = cross_validate(Spy(), texts, LABELS * 2, folds=3)
+    report = cross_validate(Spy(), encode_posts(texts, LABELS * 2), folds=3)
     assert [len(seen) for _, seen in FITS] == [80] * 3
     assert all((text in seen) == (f"RT {text}!" in seen) for _, seen in FITS for text in TEXTS)
     flagged = np.array(["grumble" in text for text in texts])
@@ -283,16 +451,9 @@ def test_the_command_writes_a_report_without_posts_and_resumes(tmp_path, monkeyp
     labels = ["=rude" if label == "rude" else label for label in LABELS]
     columns = {"text": TEXTS, "label": labels, "part": ["train"] * 45 + ["test"] * 15}
     pd.DataFrame(columns).to_csv("posts.csv", index=False)
-    words = "compare posts.csv --models kapil-charcnn --split-column part --out there"
+    words = "posts.csv --models kapil-charcnn --split-column part --out there"
     words += " --set kapil-charcnn.epochs=1 --set char_filters=2 --set validation_fraction=0"
-
-    def run():
-        with pytest.raises(SystemExit) as stop:
-            main(words.split())
-        assert stop.value.code == 0
-        return capsys.readouterr()
-
-    first, second = run(), run()
+    first, second = command(words, capsys), command(words, capsys)
     assert first.out == second.out and "| tfidf " in first.out
     assert "2 of 2 rows are already in" in second.err
     assert "@" in Path("there/references.bib").read_text() in Path("there/report.md").read_text()
@@ -301,3 +462,63 @@ def test_the_command_writes_a_report_without_posts_and_resumes(tmp_path, monkeyp
     assert "[PDF](losses.pdf)" in Path("there/report.md").read_text()
     assert Path("there/losses.pdf").read_bytes().startswith(b"%PDF")
     assert not any(b"kettle" in path.read_bytes() for path in Path("there").rglob("*.*"))
+
+
+RECIPE_FILE = """
+from dataclasses import replace
+from hatezoo.registry import get_recipe
+from own_helper import BROKEN
+
+STOCK = get_recipe("naive-bayes")
+
+def build_model(cfg=None, **tables):
+    if BROKEN:
+        raise SystemError("the edited code ran")
+    return STOCK.build_model(cfg, **tables)
+
+RECIPE = replace(STOCK, name="mine", model_module="__main__")
+"""
+
+
+def test_the_command_runs_a_recipe_file_in_a_worker_and_again_after_an_edit(
+    tmp_path, monkeypatch, capsys, no_report
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.setattr(hatezoo.registry, "RECIPES", dict(hatezoo.registry.RECIPES))
+    monkeypatch.setattr(fingerprint, "RECIPES", hatezoo.registry.RECIPES)
+    in_new_process = runner.in_new_process
+
+    def execute(job, advance):
+        return (in_new_process if "mine" in job.name else runner.in_this_process)(job, advance)
+
+    monkeypatch.setattr(runner, "in_new_process", execute)
+    Path("own_model.py").write_text(RECIPE_FILE)
+    Path("own_helper.py").write_text("BROKEN = False")
+    columns = {"text": TEXTS, "label": LABELS, "gpt": LABELS, "place": ["a", "b"] * 30}
+    pd.DataFrame(columns).to_csv("posts.csv", index=False)
+    words = "posts.csv --models own_model.py,column:gpt --holdout --slice-column place"
+    first, second = command(words, capsys), command(words, capsys)
+    assert "| mine " in first.out and re.search(r"\| b +\| column:gpt \| +\d+ \| +1.000", first.out)
+    assert "3 of 3 rows are already in" in second.err
+
+    monkeypatch.setattr(runner, "in_new_process", runner.in_this_process)
+    sys.modules["own_helper"].BROKEN = True
+    with pytest.raises(SystemError, match="the edited code ran"):
+        main(["compare", *words.split()])
+    del sys.modules["own_helper"], sys.modules["own_model"]
+
+
+@pytest.mark.parametrize("design", [{"folds": 2}, {"split": [1, 2] * 30}])
+@pytest.mark.parametrize("start", ["", "from:"])
+def test_no_model_is_tested_on_a_saved_models_training_posts(tmp_path, start, design):
+    saved, models = hatezoo.load(SAVED), [f"{start}{tmp_path / 'ours.hatezoo'}"]
+    saved.scorer_.seen = [SeenPosts.of(TEXTS[:36], seed=0)]
+    saved.save(tmp_path / "ours.hatezoo")
+    with pytest.warns(HatezooWarning, match="trained on 36 posts"):
+        result = hatezoo.compare(models, TEXTS, LABELS, **design)
+    assert "trained on 36 posts, which are in no model's test" in str(result)
+    tested = result.predictions.groupby("model")["row"].agg(sorted)
+    assert tested.tolist() == [list(range(36, 60))] * 2
+    with pytest.raises(HatezooError, match="too few to test on"):
+        hatezoo.compare(models, TEXTS[:36], LABELS[:36])
