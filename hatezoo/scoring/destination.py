@@ -236,35 +236,31 @@ def _output_paths(
 
 @contextmanager
 def _atomic_folder(output: str) -> Iterator[Path]:
-    """Yield a hidden folder that becomes `output` once the block has succeeded."""
+    """Yield a hidden folder, which becomes `output` or moves into it once the block succeeds."""
     target = user_path(output).resolve()
     partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
-        check_writable(partial).mkdir()
+        check_writable(partial).mkdir(0o700 if target.exists() else 0o777)
     except HatezooError as error:
         raise HatezooError(str(error).replace(str(partial), output)) from error
-    if target.exists():
-        shutil.copymode(target, partial)
     try:
         yield partial
     except BaseException:
         shutil.rmtree(partial, ignore_errors=True)
         raise
-    try:
-        if target.exists():
-            shutil.copytree(partial, target, copy_function=_move, dirs_exist_ok=True)
-            shutil.rmtree(partial)
-        else:
-            partial.rename(target)
-    except OSError as error:
-        problem = f"Cannot replace all of {output}, where a file may be open"
-        raise HatezooError(f"{problem}. The other finished files are in {partial}.") from error
-
-
-def _move(finished: str, place: str) -> None:
-    with suppress(FileNotFoundError):
-        shutil.copymode(place, finished)
-    Path(finished).replace(place)
+    if not target.exists():
+        partial.rename(target)
+        return
+    for finished in filter(Path.is_file, sorted(partial.rglob("*"))):
+        place = target / finished.relative_to(partial)
+        try:
+            if check_writable(place).exists():
+                shutil.copymode(place, finished)
+            finished.replace(place)
+        except (OSError, HatezooError) as error:
+            problem = f"Cannot replace {place}, which may be open elsewhere"
+            raise HatezooError(f"{problem}. The remaining files are in {partial}.") from error
+    shutil.rmtree(partial)
 
 
 def _worst_posts(scorer: Scorer, scored: Iterator[tuple[Batch, Scores]], count: int) -> Scored:

@@ -110,12 +110,28 @@ def test_a_folder_of_scores_is_replaced_only_while_it_is_as_written(predict, pos
     command = ("--input", "posts", "--output", "out")
     predict(*command)
     Path("out/a.jsonl").chmod(0o600)
+    Path("out/day=2").chmod(0o700)
     Path("posts/b.jsonl").write_text('{"text": "new"}\n')
     assert predict(*command).status == 0
     assert json.loads(Path("out/b.jsonl").read_text())["text"] == "new"
-    assert Path("out/a.jsonl").stat().st_mode & 0o777 == 0o600
+    assert [Path("out", n).stat().st_mode & 0o777 for n in ("a.jsonl", "day=2")] == [0o600, 0o700]
     assert sorted(path.name for path in Path().iterdir()) == ["out", "posts"]
 
     Path("out/b.jsonl").write_text(Path("out/b.jsonl").read_text().replace("{", '{"ok": 1, ', 1))
     before = contents(".")
     assert (predict(*command).status, contents(".")) == (2, before)
+
+
+def test_finished_files_are_kept_if_an_old_one_is_locked(predict, posts, monkeypatch):
+    def replace(finished, place, move=Path.replace):
+        if place == Path("out/b.jsonl").resolve():
+            raise PermissionError(13, "Access is denied")
+        return move(finished, place)
+
+    posts(blanks=0)
+    predict("--input", "posts", "--output", "out")
+    monkeypatch.setattr(Path, "replace", replace)
+    result = predict("--input", "posts", "--output", "out")
+    [kept] = Path().glob(".out.*.partial")
+    assert (result.status, kept.name in result.err) == (2, True)
+    assert (kept / "day=2" / "c.parquet").is_file()
