@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice, pairwise
 from typing import Any
 
 from hatezoo.preprocessing import Pipeline, steps
@@ -29,6 +30,7 @@ _ALSO_IN_OTHER_LANGUAGES = {"am", "an", "as", "do", "in", "ma", "me", "no", "on"
 _ENGLISH_WORDS = {word for word in STOP_WORDS if len(word) > 1} - _ALSO_IN_OTHER_LANGUAGES
 _ENGLISH_SHARE = 0.15
 _FEWEST_LATIN_WORDS = 3
+_SHORTEST_TELLING_WORD = 3
 _MOST_CHANCE_OF_ENGLISH = 0.002
 _LEAST_CHANCE_OF_OTHER = 0.5
 _NO_LANGUAGE = "zxx"
@@ -41,10 +43,33 @@ def detect_language(text: str) -> str:
         return ENGLISH
     ranking = _identifier().rank(words)
     language, chance = ranking[0]
-    is_sure = chance >= _LEAST_CHANCE_OF_OTHER or not _is_latin(words)
+    is_sure = chance >= _LEAST_CHANCE_OF_OTHER or not is_latin(words)
     if is_sure and language != _NO_LANGUAGE and dict(ranking)[ENGLISH] <= _MOST_CHANCE_OF_ENGLISH:
         return str(language)
     return ENGLISH
+
+
+def detect_languages(text: str, expected: Sequence[str]) -> list[str]:
+    """A post's main language, and then one of the `expected` if some of its words may be in that.
+
+    A post that is hard to tell, such as "EZ EZ EZ", is in the first that is expected.
+    """
+    if (main := detect_language(text)) in expected:
+        return [main]
+    words = _WORD.findall(_WITHOUT_MARKUP(text).lower())
+    telling = {word for word in words if len(word) >= _SHORTEST_TELLING_WORD}
+    in_latin = is_latin(text[:_CHARACTERS_READ])
+    if main == ENGLISH or (in_latin and len(telling) < _FEWEST_LATIN_WORDS):
+        return [expected[0]]
+    if not in_latin and any(map(is_latin, telling)):
+        return [main, expected[0]]
+    pairs = (_identifier().classify(f" {one} {other} ")[0] for one, other in pairwise(words))
+    return [main, *islice((code for code in pairs if code in expected), 1)]
+
+
+def may_be_foreign(text: str) -> bool:
+    """False for a post that `detect_language` takes for English without the language model."""
+    return bool(_doubtful_words(text))
 
 
 def is_english(text: str) -> bool:
@@ -66,14 +91,14 @@ def _doubtful_words(text: str) -> str:
     plain = unicodedata.normalize("NFKC", _WITHOUT_MARKUP(text[:_CHARACTERS_READ]))
     typed = _WORD.findall(plain)
     latin = [word.translate(_TO_LATIN).lower() for word in typed]
-    if not ("".join(latin).isascii() or _is_latin("".join(typed))):
+    if not ("".join(latin).isascii() or is_latin("".join(typed))):
         # All of it, since the vowel signs of many scripts are not letters to `_WORD`.
         return plain.encode(errors="ignore").decode()
     looks_english = sum(word in _ENGLISH_WORDS for word in latin) >= _ENGLISH_SHARE * len(latin)
     return "" if looks_english or len(latin) < _FEWEST_LATIN_WORDS else " ".join(latin)
 
 
-def _is_latin(text: str) -> bool:
+def is_latin(text: str) -> bool:
     """Whether most letters are."""
     if text.isascii():
         return True

@@ -82,7 +82,7 @@ def create_app(
     @app.get("/health")
     async def health() -> Response:
         """Succeed once the model is ready to score, and say which it is."""
-        model = {**(source or {}), "threshold": _threshold(scorer)}
+        model = {**(source or {}), "threshold": predictions.threshold_of(scorer)}
         return json_reply({"status": "ok", "model": model})
 
     @app.get("/metrics", response_class=Response)
@@ -114,12 +114,6 @@ async def _http_error(_: Request, error: HTTPException) -> NoReturn:
     raise RequestError(
         error.status_code, f"{error.detail}. See /openapi.json.", headers=error.headers
     )
-
-
-def _threshold(scorer: Scorer) -> float | dict[str, float] | None:
-    if scorer.multi_label and scorer.threshold is None:
-        return dict(zip(map(str, scorer.classes), scorer.label_thresholds, strict=True))
-    return scorer.threshold
 
 
 def _page(*, has_attributes: bool) -> HTMLResponse:

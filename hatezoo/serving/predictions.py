@@ -1,5 +1,6 @@
 """The service's own routes: scores for one post or a batch, with explanations on request."""
 
+import asyncio
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from hatezoo.scoring.explanation import Explanation
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.serving import limits
+from hatezoo.serving.languages import Languages
 from hatezoo.serving.replies import RequestError, json_reply, short
 from hatezoo.serving.scheduler import Scheduler
 from hatezoo.serving.stats import Stats
@@ -20,6 +22,7 @@ class _Options(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     attributes: bool = Field(default=False, description="Also give the attributes, such as threat.")
+    verdict: bool = Field(default=False, description="Also say whether it is flagged, and why.")
     explain: bool = Field(default=False, description="Also weigh each word.")
     label: Label | None = Field(
         default=None,
@@ -57,12 +60,23 @@ class WordWeights(BaseModel):
     words: list[Word]
 
 
+class Verdict(BaseModel):
+    """Whether a post is flagged. That means little if it is blank, or in a foreign language."""
+
+    flagged: bool | None
+    harm: float | None
+    threshold: float | dict[str, float] | None
+    blank: bool
+    foreign_language: str | None
+
+
 class Prediction(BaseModel):
     """A post's class, or the labels from a multi-label model, and the probability of each."""
 
     prediction: Label | list[Label]
     scores: dict[str, float]
     attributes: dict[str, float] | None = None
+    verdict: Verdict | None = None
     explanation: WordWeights | None = None
 
 
@@ -75,23 +89,37 @@ class Predictions(BaseModel):
 def routes(scheduler: Scheduler, stats: Stats) -> APIRouter:
     """The routes under `/v1`."""
     router, scorer = APIRouter(prefix="/v1"), scheduler.scorer
+    languages = Languages(scheduler)
     explanations = limits.ConcurrencyLimit(limits.EXPLANATION_REQUESTS, "requests for explanations")
 
     async def scored(texts: list[str], options: _Options) -> list[dict[str, Any]]:
         scores = await scheduler.score(texts)
-        predictions = scorer.predictions(scores.probabilities)
-        harmless = [] if scorer.multi_label else scorer.benign_label
-        flagged = len(texts) - predictions.count(harmless) if scorer.can_flag else 0
-        stats.count_posts(len(texts), flagged)
+        stats.count_posts(len(texts), sum(scores.flagged))
         results = [
             {"prediction": prediction, "scores": _by_name(scorer.classes, row)}
-            for prediction, row in zip(predictions, scores.probabilities.tolist(), strict=True)
+            for prediction, row in zip(
+                scores.predictions, scores.probabilities.tolist(), strict=True
+            )
         ]
         if options.attributes:
             rows = np.column_stack([*scores.attributes.values()]).tolist()
             for result, row in zip(results, rows, strict=True):
                 result["attributes"] = _by_name(scorer.attributes, row)
+        if options.verdict:
+            harms = scorer.harm(scores.probabilities) if scorer.can_flag else [None] * len(texts)
+            for at, (text, result) in enumerate(zip(texts, results, strict=True)):
+                result["verdict"] = await verdict(text, scores.flagged[at], harms[at])
         return results
+
+    async def verdict(text: str, flagged: bool, harm: float | None) -> dict[str, Any]:
+        [language, *_] = await languages.to_score_in(text, await languages.detect(text))
+        return {
+            "flagged": flagged if scorer.can_flag else None,
+            "harm": harm and round(harm, 6),
+            "threshold": threshold_of(scorer),
+            "blank": not any(map(str.strip, await asyncio.to_thread(scorer.windows, text))),
+            "foreign_language": None if languages.knows(language) else language,
+        }
 
     async def answered(texts: list[str], options: _Options) -> list[dict[str, Any]]:
         if options.attributes and not scorer.attributes:
@@ -128,6 +156,13 @@ def routes(scheduler: Scheduler, stats: Stats) -> APIRouter:
         return json_reply({"results": await answered(request.texts, request)})
 
     return router
+
+
+def threshold_of(scorer: Scorer) -> float | dict[str, float] | None:
+    """The model's threshold, or each label's. With None, the likeliest class wins."""
+    if scorer.multi_label and scorer.threshold is None:
+        return dict(zip(map(str, scorer.classes), scorer.label_thresholds, strict=True))
+    return scorer.threshold
 
 
 def _check_post(text: str, place: str) -> None:

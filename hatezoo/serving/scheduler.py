@@ -33,6 +33,14 @@ _FEWEST_CHARACTERS = 125
 _EXPLAINING_THREADS = 2
 
 
+@dataclasses.dataclass(frozen=True)
+class Judged(Scores):
+    """Posts' scores, with each one's prediction and whether that flags it."""
+
+    predictions: list[Any]
+    flagged: list[bool]
+
+
 class Scheduler:
     """Runs a scorer off the event loop. Explanations have their own threads, apart from scores."""
 
@@ -41,13 +49,22 @@ class Scheduler:
         self._queues = [_ScoringQueue(scorer) for _ in range(len(_QUEUE_BOUNDS) + 1)]
         self._explaining = ThreadPoolExecutor(_EXPLAINING_THREADS, "hatezoo-explain")
 
-    async def score(self, texts: Sequence[str]) -> Scores:
-        """The same as `Scorer.score`."""
-        queue = self._queues[bisect_left(_QUEUE_BOUNDS, sum(map(_size, texts)))]
-        classes, attributes = self.scorer.classes, self.scorer.attributes
-        outputs = np.concatenate([await queue.submit(chunk) for chunk in _chunks(texts)])
-        probabilities, others = outputs[:, : len(classes)], outputs[:, len(classes) :]
-        return Scores(probabilities, dict(zip(attributes, others.T, strict=True)))
+    async def score(self, texts: Sequence[str]) -> Judged:
+        """The same as `Scorer.score` and `Scorer.predictions`."""
+        scorer, queue = (
+            self.scorer,
+            self._queues[bisect_left(_QUEUE_BOUNDS, sum(map(_size, texts)))],
+        )
+        chunks = [await queue.submit(chunk) for chunk in _chunks(texts)]
+        outputs = np.concatenate([rows for rows, _ in chunks])
+        predictions = [one for _, chunk in chunks for one in chunk]
+        harmless = [] if scorer.multi_label else scorer.benign_label
+        return Judged(
+            outputs[:, : len(scorer.classes)],
+            dict(zip(scorer.attributes, outputs.T[len(scorer.classes) :], strict=True)),
+            predictions,
+            [scorer.can_flag and one != harmless for one in predictions],
+        )
 
     async def explain(self, text: str, label: Any = None) -> Explanation:
         """The weight of each word in `label`, by occlusion."""
@@ -73,10 +90,13 @@ class Scheduler:
             threads.shutdown(cancel_futures=True)
 
 
+_Outputs = tuple[np.ndarray, list[Any]]
+"""A row per post, with its probabilities and then its attributes; and each post's prediction."""
+
+
 class _Job(NamedTuple):
     texts: list[str]
-    outputs: asyncio.Future[np.ndarray]
-    """A row per post: its probabilities, then its attributes."""
+    outputs: asyncio.Future[_Outputs]
 
 
 class _ScoringQueue:
@@ -88,7 +108,7 @@ class _ScoringQueue:
         self._waiting: deque[_Job] = deque()
         self._draining: asyncio.Task[None] | None = None
 
-    def submit(self, texts: list[str]) -> asyncio.Future[np.ndarray]:
+    def submit(self, texts: list[str]) -> asyncio.Future[_Outputs]:
         job = _Job(texts, asyncio.get_running_loop().create_future())
         self._waiting.append(job)
         if self._draining is None or self._draining.done():
@@ -115,6 +135,7 @@ class _ScoringQueue:
             rows = np.column_stack([scores.probabilities, *scores.attributes.values()])
             if not np.isfinite(rows).all():
                 raise FloatingPointError("The model gave a score that is not a number.")
+            predictions = self._scorer.predictions(scores.probabilities)
         except Exception as error:
             if len(jobs) > 1:
                 # One request's post must not fail the others that shared its batch.
@@ -123,10 +144,11 @@ class _ScoringQueue:
             elif not jobs[0].outputs.cancelled():
                 jobs[0].outputs.set_exception(error)
             return
+        end = 0
         for job in jobs:
-            own, rows = rows[: len(job.texts)], rows[len(job.texts) :]
+            start, end = end, end + len(job.texts)
             if not job.outputs.cancelled():
-                job.outputs.set_result(own)
+                job.outputs.set_result((rows[start:end], predictions[start:end]))
 
 
 def _size(text: str) -> int:

@@ -1,5 +1,6 @@
 """A real server on loopback, around a model whose scores can be worked out by hand."""
 
+import re
 import socket
 import threading
 import time
@@ -27,7 +28,7 @@ class Counting(Featurizer):
         self.stalls_in, self.config = "hatezoo", None
 
     def clean(self, text):
-        return text.lower()
+        return re.sub(r"http://\S+", "", text.lower())
 
     def windows(self, cleaned):
         return [cleaned]
@@ -73,7 +74,8 @@ class Service:
 
 
 def _scorer(model, classes=("hate", "neither", "offensive"), benign=1, attributes=(), **more):
-    model.config = Config(num_classes=3, num_attributes=len(attributes), multi_label=benign is None)
+    multi_label = more.pop("multi_label", benign is None)
+    model.config = Config(num_classes=3, num_attributes=len(attributes), multi_label=multi_label)
     return Scorer(
         recipe=None,
         config=model.config,

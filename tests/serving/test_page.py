@@ -44,6 +44,24 @@ def wait(browser):
     return WebDriverWait(browser, 60, poll_frequency=0.1)
 
 
+@pytest.fixture
+def page(start, browser):
+    browser.get(start(threshold=0.5).url)
+
+
+@pytest.fixture
+def submit(browser, find, wait):
+    """Scores a post, and returns the verdict."""
+
+    def submitted(text):
+        browser.execute_script("document.getElementById('post').value = arguments[0]", text)
+        find("form button")[0].click()
+        wait.until(lambda _: find("#result[aria-busy=false]"))
+        return find("#verdict")[0].text
+
+    return submitted
+
+
 def test_the_page_asks_for_the_key_and_shows_markup_as_text(start, browser, find, wait):
     service = start(key="sesame")
     browser.get(service.url)
@@ -69,16 +87,78 @@ def test_the_page_asks_for_the_key_and_shows_markup_as_text(start, browser, find
     assert [line for line in browser.get_log("browser") if line["source"] != "network"] == []
 
 
-def test_attributes_are_shown_and_explained_for_a_multi_label_model(start, browser, find, wait):
+def test_attributes_are_shown_and_explained_for_a_multi_label_model(
+    start, browser, find, wait, submit
+):
     service = start(attributes=["insult", "threat"], benign=None, label_thresholds=[0.9] * 3)
     browser.get(service.url)
-    browser.execute_script("document.getElementById('post').value = 'hurt that fool'")
-    find("form button")[0].click()
-    wait.until(lambda _: find("#result")[0].is_displayed())
-    assert find("#prediction")[0].text == "no label"
+    submit("hurt that fool")
+    assert find("#verdict")[0].text == "Not flagged"
+    assert "hate 0.083 (threshold 0.900)" in find("#reason")[0].text
     assert [row.text for row in find("#attributes tr")] == ["insult 0.500", "threat 0.750"]
 
     find("#attributes button")[1].click()
-    wait.until(lambda _: find("#label")[0].text == "threat")
-    assert [(one.text, one.get_attribute("title")) for one in find("mark")] == [("hurt", "+0.700")]
+    wait.until(lambda _: find("#label")[0].text == "threat (0.750)")
+    assert [(one.text, one.get_attribute("title")) for one in find("#words mark")] == [("hurt", "+0.700")]
     assert find("[aria-pressed=true]") == [browser.switch_to.active_element]
+
+    submit("hurt that other fool")
+    assert find("#label")[0].text == "neither (0.667)" and not find("[aria-pressed=true]")
+
+
+def test_the_verdict_and_its_colours(page, find, submit):
+    assert submit("you fool") == "Not flagged"
+    assert find("#reason")[0].text.endswith("harm is 0.333, and the threshold is 0.500.")
+    [mark] = find("#words mark")  # A weight of 0.15.
+    assert mark.value_of_css_property("background-color") == "rgba(190, 190, 190, 0.5)"
+    assert submit("you vermin") == "Flagged: hate"
+
+    submit("vermin " * 30)  # Each word weighs 211/220 - 204/213.
+    assert find("#heaviest")[0].text.startswith("vermin +0.001, ")
+    submit("vermin " * 60)
+    assert find("#heaviest")[0].text == "No single word moves the score."
+
+
+def test_what_cannot_be_judged_is_said(page, find, submit):
+    assert submit(" ") == submit("http://example.com/a") == "Nothing to read"
+    assert submit("Ich finde diesen Beitrag wirklich schlecht") == "Cannot judge"
+    assert "German" in find("#reason")[0].text and not find("#scores")[0].is_displayed()
+
+
+def test_an_old_result_is_marked_and_a_slow_request_ends(page, browser, find, wait, submit):
+    submit("hello")
+    browser.execute_script("window.timers = []; setTimeout = (work) => timers.push(work)")
+    find("#post")[0].send_keys(" stall")
+    assert find("#status")[0].text == "The post has changed…"
+    assert find("#result")[0].value_of_css_property("opacity") == "0.4"
+    browser.execute_script("timers.at(-1)()")  # The pause after typing.
+    assert find("#status")[0].text == "Scoring…"
+    browser.execute_script("timers.at(-1)()")
+    wait.until(lambda _: "No answer in 30 seconds" in find("#problem")[0].text)
+    assert not find("#result")[0].is_displayed()
+
+
+@pytest.mark.parametrize("text", ["مرحبا you vermin שלום go away", "one \u202etwo three vermin"])
+def test_words_stay_in_the_order_in_which_they_were_typed(page, browser, submit, text):
+    submit(text)
+    lefts = browser.execute_script("""
+        const nodes = [...document.getElementById("words").childNodes];
+        return nodes.filter((node) => node.textContent.trim()).map((node) => {
+            const range = new Range();
+            range.selectNode(node);
+            return range.getBoundingClientRect().left;
+        })""")
+    assert lefts == sorted(lefts) and len(lefts) == len(text.split())
+
+
+def test_a_long_posts_verdict_and_worst_passage_fit_on_a_phone(page, browser, find, submit):
+    phone = {"width": 360, "height": 640, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    assert (
+        submit("The garden is lovely. " * 100 + "You vermin. " + "So it is. " * 50)
+        == "Flagged: hate"
+    )
+    [mark] = find("#passage mark")
+    assert mark.text == "vermin." and mark.rect["y"] + mark.rect["height"] < 640
+    assert browser.execute_script("return document.documentElement.scrollWidth") == 360
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})

@@ -1,8 +1,16 @@
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 
+from hatezoo.scoring.scorer import Scores
 from hatezoo.serving import limits
+from hatezoo.serving.languages import model_languages
 from hatezoo.serving.perspective.attributes import Attributes, class_columns
-from hatezoo.serving.perspective.routes import detect_languages, sentences
+from hatezoo.serving.perspective.routes import sentences
+from hatezoo.storage.saved import load_scorer
 
 ERROR = "type.googleapis.com/google.commentanalyzer.v1alpha1.Error"
 GERMAN = "Ich finde diesen Beitrag wirklich schlecht"
@@ -128,9 +136,12 @@ def test_a_stated_language_overrules_detection(service):
     assert reply["detectedLanguages"] == ["de"]
 
 
-@pytest.mark.parametrize("text", ["lol", "no u", "123 😀", "a\x00\ud83d\ufffe", "𝐲𝐨𝐮 𝐟𝐨𝐨𝐥"])
-def test_doubt_counts_for_english(text):
-    assert detect_languages(text) == ["en"]
+@pytest.mark.parametrize(
+    "text", ["lol", "no u", "123 😀", "a\x00\ud83d\ufffe", "𝐲𝐨𝐮 𝐟𝐨𝐨𝐥", "EZ EZ EZ", "ez ez gg wp"]
+)
+def test_doubt_counts_for_english(service, text):
+    reply = analyze(service, text)
+    assert reply["detectedLanguages"] == ["en"] and "attributeScores" in reply
 
 
 @pytest.mark.parametrize(
@@ -140,11 +151,59 @@ def test_doubt_counts_for_english(text):
         ("Мне кажется, что эта статья совсем не интересная", ["ru"]),
         (f"Ja. {GERMAN}. Das will ich so nicht haben.", ["de"]),
         (f"{GERMAN}. " * 30 + "And you are a fool.", ["de", "en"]),
+        (f"{GERMAN}. {GERMAN}, kill yourself", ["de", "en"]),
+        ("Мне кажется, что эта статья совсем не интересная, idiot", ["ru", "en"]),
     ],
 )
 def test_english_is_scored_in_disguise_or_after_another_language(service, text, detected):
-    assert detect_languages(text) == detected
-    assert ("attributeScores" in analyze(service, text)) == ("en" in detected)
+    reply = analyze(service, text, dropUnsupportedAttributes=True)
+    assert reply["detectedLanguages"] == detected
+    assert ("attributeScores" in reply) == ("en" in detected)
+
+
+def test_a_foreign_comment_that_the_model_flags_is_scored(service):
+    reply = analyze(service, f"vermin {GERMAN}, du vermin")
+    assert (reply["detectedLanguages"], reply["languages"]) == (["de"], ["en"])
+    assert summaries(reply) == {"TOXICITY": 0.666667}  # 15 : 8 : 1
+
+
+def test_the_languages_are_the_models(start, monkeypatch):
+    assert model_languages(SimpleNamespace(config=SimpleNamespace(language="de"))) == ["de"]
+    unnamed = start(provenance={"data": {"english": False}})
+    assert analyze(unnamed, GERMAN)["languages"] == ["de"] and summaries(analyze(unnamed, GERMAN))
+
+    monkeypatch.setattr("hatezoo.serving.languages.model_languages", lambda _: ["de"])
+    german = start()
+    assert [analyze(german, text)["languages"] for text in (GERMAN, "EZ EZ EZ")] == [["de"]] * 2
+    assert analyze(german, languages=["en"])["error"]["message"].endswith("languages: en")
+
+
+@pytest.fixture
+def adapted():
+    return load_scorer(Path(__file__).parents[1] / "fixtures" / "version-2-adapted.hatezoo")
+
+
+def toxicity(scorer, rows):
+    return Attributes(scorer).values("TOXICITY", Scores(np.array(rows), {})).tolist()
+
+
+def test_an_adapted_models_toxicity_is_its_own_with_each_labels_threshold_at_0_7(adapted):
+    adapted.label_thresholds = [0.2, 0.8]
+    rows = [[0, 0], [0.1, 0.2], [0.2, 0.4], [0.1, 0.9], [1, 0]]
+    assert toxicity(adapted, rows) == pytest.approx([0, 0.35, 0.7, 0.85, 1])
+    scores = adapted.score("The Vorlaks are locusts")
+    assert Attributes(adapted).values("THREAT", scores) == scores.attributes["threat"]
+
+
+@pytest.mark.parametrize("threshold", [None, 0, 0.02, 0.5, 0.93, 1])
+def test_an_adapted_models_toxicity_reaches_0_7_just_when_it_flags(adapted, threshold):
+    adapted.config = replace(adapted.config, multi_label=False, num_classes=3)
+    adapted.classes, adapted.benign, adapted.threshold = ["a", "fine", "b"], 1, threshold
+    rows = [[0, 1, 0], [1, 0, 0], *np.random.default_rng(0).dirichlet([1, 1, 1], 500)]
+    values = np.array(toxicity(adapted, rows))
+    assert (
+        (values >= 0.7) == adapted.flagged(rows)
+    ).all() and 0 <= values.min() <= values.max() <= 1
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,31 @@ def test_a_multi_label_model_predicts_a_list(start):
     assert results[0]["explanation"]["label"] == "b"
 
 
+def test_a_verdict(start):
+    posts = ["hello", "fool fool", " ", "Ich finde diesen Beitrag wirklich schlecht"]
+    reply = start(threshold=0.4).post(BATCH, {"texts": posts, "verdict": True}).json()
+    plain = {
+        "flagged": False,
+        "harm": 0.2,
+        "threshold": 0.4,
+        "blank": False,
+        "foreign_language": None,
+    }
+    assert [one["verdict"] for one in reply["results"]] == [
+        plain,
+        plain | {"flagged": True, "harm": 0.428571},  # 1 : 8 : 5
+        plain | {"blank": True, "harm": 0},
+        plain | {"foreign_language": "de"},
+    ]
+
+
+def test_a_model_with_no_harmless_class_predicts_and_flags_nothing(start):
+    service = start(benign=None, multi_label=False)
+    reply = service.post("/v1/predict", {"text": "vermin vermin", "verdict": True}).json()
+    assert (reply["prediction"], reply["verdict"]["flagged"]) == ("hate", None)
+    assert "hatezoo_flagged_total 0.0" in service.call("GET", "/metrics").text
+
+
 def test_half_a_character_comes_back_as_it_went(service):
     reply = service.post("/v1/predict", {"text": "fool \ud83d", "explain": True}).json()
     assert reply["explanation"]["words"][1]["text"] == "\ud83d"

@@ -1,14 +1,12 @@
 """Perspective's two methods. Clients match on its errors' types and messages, so they are kept."""
 
-import asyncio
 import re
 from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
 
-from hatezoo.preprocessing.language import ENGLISH, detect_language
-from hatezoo.preprocessing.steps.wordlists import STOP_WORDS
 from hatezoo.serving import limits
+from hatezoo.serving.languages import Languages
 from hatezoo.serving.perspective.attributes import PERSPECTIVE_NAMES, Attributes, plain_name
 from hatezoo.serving.perspective.messages import (
     ANALYZE_PATH,
@@ -26,10 +24,6 @@ from hatezoo.serving.replies import RequestError, json_reply, short
 from hatezoo.serving.scheduler import Scheduler
 from hatezoo.serving.stats import Stats
 
-# The language of a comment up to this long is told too quickly to be worth a thread.
-_SHORT_COMMENT = 500
-# Other languages share one or two, such as German's "was" and "will".
-_FEWEST_STOP_WORDS = 3
 _SENTENCE_GAP = re.compile(r"(?:(?<=[.!?…])|(?<=[.!?…][\"'”’)]))\s+|\n")
 
 
@@ -43,7 +37,7 @@ class Span(NamedTuple):
 
 def routes(scheduler: Scheduler, stats: Stats, *, drop_unsupported: bool) -> APIRouter:
     """The routes, at the paths that Perspective gives them."""
-    router, scorer, attributes = APIRouter(), scheduler.scorer, Attributes(scheduler.scorer)
+    router, attributes, languages = APIRouter(), Attributes(scheduler.scorer), Languages(scheduler)
 
     async def attribute_scores(request: AnalyzeCommentRequest, names: list[str]) -> dict[str, Any]:
         text = request.comment.text
@@ -51,7 +45,7 @@ def routes(scheduler: Scheduler, stats: Stats, *, drop_unsupported: bool) -> API
         _check_reply_size(len(spans) * len(names))
         pieces = list(dict.fromkeys([text, *(span.text for span in spans)]))
         scores, reported = await scheduler.score(pieces), {}
-        stats.count_posts(1, scorer.can_flag and scorer.flagged(scores.probabilities)[0])
+        stats.count_posts(1, scores.flagged[0])
         for name in names:
             values = map(short, attributes.values(name, scores).tolist())
             threshold = request.requested_attributes[name].score_threshold
@@ -64,9 +58,10 @@ def routes(scheduler: Scheduler, stats: Stats, *, drop_unsupported: bool) -> API
     async def analyze(request: AnalyzeCommentRequest) -> Response:
         """Score a comment, as the Perspective API does."""
         _check_form(request)
-        detected = await _languages_of(request.comment.text)
-        languages = _effective_languages(request, detected)
-        unsupported = _unsupported_attributes(request, attributes, languages)
+        detected = await languages.detect(request.comment.text)
+        used = request.languages or await languages.to_score_in(request.comment.text, detected)
+        foreign = [code for code in used if not languages.knows(code)]
+        unsupported = _unsupported_attributes(request, attributes, foreign)
         names = [name for name in request.requested_attributes if name not in unsupported]
         # A success without any score reads as a harmless comment, so only a caller can ask for one.
         may_drop = request.drop_unsupported_attributes or (drop_unsupported and names)
@@ -77,7 +72,7 @@ def routes(scheduler: Scheduler, stats: Stats, *, drop_unsupported: bool) -> API
 
         response = {
             "attributeScores": await attribute_scores(request, names) if names else {},
-            "languages": languages,
+            "languages": used,
             "clientToken": request.client_token,
             "detectedLanguages": detected,
         }
@@ -88,7 +83,7 @@ def routes(scheduler: Scheduler, stats: Stats, *, drop_unsupported: bool) -> API
         """Acknowledge a suggested score. Nothing is stored, and the model does not learn."""
         _check_comment(request)
         response = {
-            "detectedLanguages": await _languages_of(request.comment.text),
+            "detectedLanguages": await languages.detect(request.comment.text),
             "requestedLanguages": request.languages,
             "clientToken": request.client_token,
         }
@@ -102,12 +97,6 @@ def routes(scheduler: Scheduler, stats: Stats, *, drop_unsupported: bool) -> API
         return json_reply(discovery_document(str(request.base_url)))
 
     return router
-
-
-async def _languages_of(text: str) -> list[str]:
-    if len(text) <= _SHORT_COMMENT:
-        return detect_languages(text)
-    return await asyncio.to_thread(detect_languages, text)
 
 
 def _scores_as_json(
@@ -171,18 +160,13 @@ def _check_reply_size(span_scores: int) -> None:
         raise invalid(message, cause="too large")
 
 
-def _effective_languages(request: AnalyzeCommentRequest, detected: list[str]) -> list[str]:
-    """Those that the request names; else English if the comment has any; else its main one."""
-    return request.languages or list(filter(is_english, detected)) or detected[:1]
-
-
 def _unsupported_attributes(
-    request: AnalyzeCommentRequest, attributes: Attributes, languages: list[str]
+    request: AnalyzeCommentRequest, attributes: Attributes, foreign: list[str]
 ) -> dict[str, RequestError]:
     """Perspective's error for each attribute that cannot be scored, the unknown ones first."""
     asked = request.requested_attributes
     errors = {name: _unknown(name) for name in asked if plain_name(name) not in attributes.names}
-    if foreign := [code for code in languages if not is_english(code)]:
+    if foreign:
         source = "requestedLanguages" if request.languages else "detectedLanguages"
         errors |= {name: _foreign(name, foreign, source) for name in asked if name not in errors}
     return errors
@@ -202,27 +186,6 @@ def _foreign(name: str, languages: list[str], source: str) -> RequestError:
         "unsupported language",
         languageNotSupportedByAttributeError={source: languages, "attribute": name},
     )
-
-
-def is_english(code: str) -> bool:
-    """Whether an ISO 639 or BCP 47 code, such as `en-GB`, names English."""
-    return code.lower().replace("_", "-").partition("-")[0] == ENGLISH
-
-
-def detect_languages(text: str) -> list[str]:
-    """The main language of a comment, and then English if one of its sentences is plainly English.
-
-    An unclear comment counts as English, since one that is refused goes unmoderated.
-    """
-    if (main := detect_language(text)) == ENGLISH:
-        return [main]
-    is_mixed = any(_is_plainly_english(span.text) for span in sentences(text))
-    return [main, ENGLISH] if is_mixed else [main]
-
-
-def _is_plainly_english(sentence: str) -> bool:
-    stop_words = {word for word in re.findall(r"\w\w+", sentence.lower()) if word in STOP_WORDS}
-    return len(stop_words) >= _FEWEST_STOP_WORDS and detect_language(sentence) == ENGLISH
 
 
 def _whole(text: str) -> Span:
