@@ -68,6 +68,7 @@ class Verdict(BaseModel):
     threshold: float | dict[str, float] | None
     blank: bool
     foreign_language: str | None
+    wholly_foreign: bool
 
 
 class Prediction(BaseModel):
@@ -112,13 +113,15 @@ def routes(scheduler: Scheduler, stats: Stats) -> APIRouter:
         return results
 
     async def verdict(text: str, flagged: bool, harm: float | None) -> dict[str, Any]:
-        [language, *_] = await languages.to_score_in(text, await languages.detect(text))
+        detected = await languages.detect(text)
+        scored_in = await languages.to_score_in(text, detected)
         return {
             "flagged": flagged if scorer.can_flag else None,
             "harm": harm and round(harm, 6),
             "threshold": threshold_of(scorer),
             "blank": not any(map(str.strip, await asyncio.to_thread(scorer.windows, text))),
-            "foreign_language": None if languages.knows(language) else language,
+            "foreign_language": None if languages.knows(detected[0]) else detected[0],
+            "wholly_foreign": not languages.knows(scored_in[0]),
         }
 
     async def answered(texts: list[str], options: _Options) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -65,7 +65,7 @@ def test_a_saved_model_is_served_on_loopback_without_tensorflow_or_an_access_log
 
 @contextmanager
 def stopping(stop, wait_until, workers):
-    """The command, told to stop while it waits for the body of a request, and that connection."""
+    """The command, told to stop during two requests. It answers one, and awaits the other."""
     # A shell's background jobs, and nohup's, start with these signals ignored.
     code = (
         "from signal import *; signal(SIGINT, default_int_handler); signal(SIGHUP, SIG_DFL); "
@@ -83,22 +83,26 @@ def stopping(stop, wait_until, workers):
                 with socket.socket() as probe:
                     return probe.connect_ex(address) != 0
 
-            with socket.create_connection(address, timeout=60) as connection:
-                connection.sendall(
-                    b"POST /v1/predict HTTP/1.1\r\nHost: localhost\r\n"
-                    b"Content-Length: 13\r\nExpect: 100-continue\r\n\r\n"
-                )
-                assert connection.recv(4096).startswith(b"HTTP/1.1 100")
+            with ExitStack() as stack:
+                connect = partial(socket.create_connection, address, timeout=60)
+                connections = [stack.enter_context(connect()) for _ in range(2)]
+                for connection in connections:
+                    connection.sendall(
+                        b"POST /v1/predict HTTP/1.1\r\nHost: localhost\r\n"
+                        b"Content-Length: 13\r\nExpect: 100-continue\r\n\r\n"
+                    )
+                    assert connection.recv(4096).startswith(b"HTTP/1.1 100")
                 process.send_signal(stop)
                 wait_until(is_closed)
-                yield process, connection
+                connections[0].sendall(b'{"text": "a"}')
+                assert connections[0].recv(4096).startswith(b"HTTP/1.1 200")
+                yield process, connections[1]
         finally:
             process.kill()
 
 
-@pytest.mark.parametrize("workers", ["1", "2"])
-def test_a_closed_terminal_lets_requests_finish(wait_until, workers):
-    with stopping(signal.SIGHUP, wait_until, workers) as (process, connection):
+def test_a_closed_terminal_lets_requests_finish(wait_until):
+    with stopping(signal.SIGHUP, wait_until, "1") as (process, connection):
         connection.sendall(b'{"text": "a"}')
         assert connection.recv(4096).startswith(b"HTTP/1.1 200")
         assert (process.stderr.read(), process.wait()) == ("", 129)

@@ -99,7 +99,9 @@ def test_attributes_are_shown_and_explained_for_a_multi_label_model(
 
     find("#attributes button")[1].click()
     wait.until(lambda _: find("#label")[0].text == "threat (0.750)")
-    assert [(one.text, one.get_attribute("title")) for one in find("#words mark")] == [("hurt", "+0.700")]
+    assert [(one.text, one.get_attribute("title")) for one in find("#words mark")] == [
+        ("hurt", "+0.700")
+    ]
     assert find("[aria-pressed=true]") == [browser.switch_to.active_element]
 
     submit("hurt that other fool")
@@ -123,6 +125,8 @@ def test_what_cannot_be_judged_is_said(page, find, submit):
     assert submit(" ") == submit("http://example.com/a") == "Nothing to read"
     assert submit("Ich finde diesen Beitrag wirklich schlecht") == "Cannot judge"
     assert "German" in find("#reason")[0].text and not find("#scores")[0].is_displayed()
+    assert submit("Мне кажется, что эта статья совсем не интересная, fool") == "Not flagged"
+    assert "Much of the post looks like Russian" in find("#reason")[0].text
 
 
 def test_an_old_result_is_marked_and_a_slow_request_ends(page, browser, find, wait, submit):

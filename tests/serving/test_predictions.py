@@ -74,12 +74,13 @@ def test_a_verdict(start):
         "threshold": 0.4,
         "blank": False,
         "foreign_language": None,
+        "wholly_foreign": False,
     }
     assert [one["verdict"] for one in reply["results"]] == [
         plain,
         plain | {"flagged": True, "harm": 0.428571},  # 1 : 8 : 5
         plain | {"blank": True, "harm": 0},
-        plain | {"foreign_language": "de"},
+        plain | {"foreign_language": "de", "wholly_foreign": True},
     ]
 
 
