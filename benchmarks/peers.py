@@ -82,7 +82,7 @@ def bert_head(given: str, label: str) -> ScoringFunction:
     from safetensors import safe_open
 
     from hatezoo.baselines.transformers.checkpoint import Checkpoint
-    from hatezoo.baselines.transformers.featurizer import BertFeaturizer
+    from hatezoo.baselines.transformers.recipe import BertFeaturizer
     from hatezoo.preprocessing import Pipeline
 
     checkpoint = Checkpoint.open(given)
@@ -103,7 +103,7 @@ def bert_head(given: str, label: str) -> ScoringFunction:
     length = checkpoint.max_length
     model = build_model({**checkpoint.sizes, "max_length": length}, **checkpoint.weights(length))
     pooled = KerasNetwork(keras.Model(model.input, model.get_layer("encoder").output))
-    featurizer = BertFeaturizer(Pipeline([]), checkpoint.pieces, checkpoint.lowercase, length)
+    featurizer = BertFeaturizer(Pipeline([]), checkpoint.tokenizer, length)
 
     def score(posts: list[str]) -> np.ndarray:
         # Attention pads a batch to its longest post.

@@ -10,8 +10,8 @@ import numpy as np
 from keras import layers, ops
 
 from hatezoo.baselines.transformers.checkpoint import Checkpoint
-from hatezoo.baselines.transformers.config import BertConfig
 from hatezoo.baselines.transformers.model import build_model
+from hatezoo.baselines.transformers.recipe import BertConfig
 from hatezoo.bicaps.tuned.pieces import WordPieces, padded
 from hatezoo.bicaps.tuned.recipe import MARKUP
 from hatezoo.bicaps.tuned.spelling import SpellerV2

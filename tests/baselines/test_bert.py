@@ -10,8 +10,7 @@ from scipy.special import erf, softmax
 
 from hatezoo import HateClassifier, HatezooError, load
 from hatezoo.baselines.transformers.checkpoint import Checkpoint
-from hatezoo.baselines.transformers.config import BertConfig
-from hatezoo.baselines.transformers.featurizer import BertFeaturizer
+from hatezoo.baselines.transformers.recipe import BertConfig, BertFeaturizer
 from hatezoo.errors import UnavailableError
 from hatezoo.registry import RECIPES
 from hatezoo.training.assembly import assemble
@@ -70,7 +69,7 @@ def test_a_padded_batch_matches_the_equations_post_by_post(tiny_bert):
 
 def test_posts_become_word_pieces_without_their_markup(featurizer):
     ids = featurizer.transform(["RT @someone Vilécat zzz http://x.co", "cats [SEP]"])["pieces"]
-    assert [[featurizer.pieces[at] for at in row] for row in ids] == [
+    assert [[featurizer.tokenizer.id_to_token(at) for at in row] for row in ids] == [
         ["vile", "##cat", "[UNK]", "[PAD]"],
         ["cat", "##s", "[UNK]", "[UNK]"],
     ]
@@ -114,7 +113,7 @@ def test_a_cased_checkpoint_keeps_capitals(copy):
     (copy / "tokenizer_config.json").write_text('{"do_lower_case": false}')
     featurizer = BertFeaturizer.fit(BertConfig(checkpoint=copy), [], 0).featurizer
     [ids] = featurizer.transform(["Cat cat"])["pieces"]
-    assert [featurizer.pieces[at] for at in ids] == ["[UNK]", "cat"]
+    assert [featurizer.tokenizer.id_to_token(at) for at in ids] == ["[UNK]", "cat"]
 
 
 def described(**changes):
@@ -125,10 +124,10 @@ def described(**changes):
     ("name", "damage", "message"),
     [
         ("model.safetensors", None, "pickle, which hatezoo never opens"),
-        ("model.safetensors", lambda old: old[:-40], "not a whole BERT checkpoint"),
-        ("config.json", lambda old: b"[]", "not a whole BERT checkpoint"),
-        ("config.json", described(model_type="roberta"), "Name a BERT checkpoint"),
-        ("config.json", described(num_hidden_layers=3), "not a whole BERT checkpoint"),
+        ("model.safetensors", lambda old: old[:-40], "not a whole checkpoint"),
+        ("config.json", lambda old: b"[]", "not a whole checkpoint"),
+        ("config.json", described(model_type="gpt2"), "Name one of: bert, roberta"),
+        ("config.json", described(num_hidden_layers=3), "not a whole checkpoint"),
         ("config.json", described(intermediate_size=5), "does not fit its config"),
         ("config.json", described(max_position_embeddings=64), "at most 62"),
         ("vocab.txt", lambda old: old[6:], r"must start with \[PAD\]"),
@@ -151,3 +150,10 @@ def test_names_are_checked_and_an_absent_download_is_explained():
         Checkpoint.open("./my-bert")
     with pytest.raises(UnavailableError, match=r"diptanu/fBERT.*a folder"):
         Checkpoint.open("fbert")
+
+
+def test_the_tokenizer_of_an_older_saved_model_is_rebuilt(tiny_bert, featurizer):
+    pieces = (tiny_bert / "vocab.txt").read_text().split()
+    state = {"cleaning": featurizer.state()["cleaning"], "pieces": pieces, "lowercase": True}
+    older = BertFeaturizer.from_state(BertConfig(), state)
+    assert older.transform(["That COOK"])["pieces"].tolist() == [[4, 6]]

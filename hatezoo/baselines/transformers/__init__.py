@@ -1,1 +1,1 @@
-"""Fine-tuned BERT checkpoints, in plain Keras."""
+"""Fine-tuned encoders of the BERT, RoBERTa, XLM-RoBERTa and DistilBERT families, in plain Keras."""

@@ -1,4 +1,4 @@
-"""BERT with a new classifier on its pooled output.
+"""An encoder of BERT's kind, with a new classifier on its pooled output.
 
 Devlin, Chang, Lee and Toutanova (2019). BERT: Pre-training of Deep Bidirectional Transformers for
 Language Understanding.
@@ -12,13 +12,17 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from hatezoo.baselines.transformers.config import BertConfig
 from hatezoo.baselines.transformers.layers import BertEncoder
+from hatezoo.baselines.transformers.recipe import BertConfig
 from hatezoo.errors import HatezooError
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.embedding import word_embedding
 from hatezoo.layers.head import output_head
 from hatezoo.layers.training import compile_classifier
+
+# A multilingual table is most of its model. With its gradient and Adam's two moments it would not
+# fit in 8 GB, so it stays frozen.
+_MOST_TRAINED_PIECES = 100_000
 
 
 def build_model(
@@ -33,7 +37,8 @@ def build_model(
     cfg = BertConfig.of(cfg)
     pieces = keras.Input((None,), dtype="int32", name="pieces")
     shape = (cfg.vocab_size, cfg.hidden_dim)
-    embedded = word_embedding(embeddings, shape, trainable=True, masking=False)(pieces)
+    trainable = cfg.vocab_size <= _MOST_TRAINED_PIECES
+    embedded = word_embedding(embeddings, shape, trainable=trainable, masking=False)(pieces)
     sizes = cfg.num_layers, cfg.num_heads, cfg.intermediate_dim, cfg.max_length
     encoder = BertEncoder(*sizes, cfg.dropout, cfg.norm_epsilon, name="encoder")
     pooled = FastDropout(cfg.dropout, name="dropout")(encoder([embedded, ops.not_equal(pieces, 0)]))
