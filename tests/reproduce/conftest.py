@@ -1,5 +1,41 @@
 import pytest
 
+from hatezoo.reports import plots
+
+
+@pytest.fixture(scope="session")
+def rendered():
+    """The bytes of each kind of plot that a report has saved."""
+    return {}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def render_each_kind_of_plot_once(rendered):
+    """Every figure is still built. Rendering one takes far longer than the rest of a report."""
+    save_figure = plots.save_figure
+
+    def save(figure, path):
+        kind = path.parent.name, path.name.partition("-")[0], path.suffix
+        if kind not in rendered:
+            save_figure(figure, path)
+            rendered[kind] = path.read_bytes()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(rendered[kind])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(plots, "save_figure", save)
+        yield
+
+
+@pytest.fixture(scope="module")
+def unoptimised_graphs():
+    """TensorFlow takes longer to optimise a tiny network's graph than to train it."""
+    import tensorflow as tf
+
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    yield
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
+
 
 @pytest.fixture
 def sections():

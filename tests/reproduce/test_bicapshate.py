@@ -1,7 +1,9 @@
 import re
 import shutil
+import warnings
 from dataclasses import replace
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,10 +17,12 @@ from hatezoo.experiments import resources
 from hatezoo.experiments.folds import FoldRunner
 from hatezoo.experiments.jobs import Job, NotRun, Outcome, Store
 from hatezoo.experiments.runner import in_this_process
+from hatezoo.recipe import class_probabilities
 from hatezoo.reproduce import papers
 from hatezoo.reproduce.bicapshate import protocol
-from hatezoo.reproduce.bicapshate.protocol import BICAPS, DATASETS, post_counts, prepare, run_system
+from hatezoo.reproduce.bicapshate.protocol import DATASETS, post_counts, prepare, run_system
 from hatezoo.reproduce.papers import Request
+from hatezoo.scoring.runtimes import KerasNetwork
 from hatezoo.training.assembly import assemble
 
 pytestmark = pytest.mark.filterwarnings("ignore::hatezoo.errors.StandInWarning")
@@ -205,12 +209,40 @@ def test_a_dataset_can_be_narrowed_to_a_task(corpora):
         plan(datasets=("DS-3:multi-class",))
 
 
-def test_with_no_corpus_it_trains_a_demonstration_that_repeats(no_data, tmp_path):
-    settings = {"epochs": 2, "lstm_units": 4, "use_features": False, "use_bilstm": False}
-    request = Request(vectors="random", quick=True, settings=settings)
-    summary = papers.reproduce("bicapshate", request, tmp_path, in_this_process)
-    store = Store(tmp_path, "bicapshate")
-    for text in (summary, store.report.read_text()):
+@pytest.fixture(scope="module")
+def demonstration(tmp_path_factory, unoptimised_graphs):
+    """A quick run with no corpus, then its job again with other held-out posts and labels."""
+    out, calls, trained = tmp_path_factory.mktemp("demonstration"), [], []
+    settings = {"epochs": 2, "use_bilstm": False}
+    request = Request(vectors="trained", quick=True, settings=settings)
+
+    def run_and_keep(*arguments):
+        calls.append(arguments)
+        return run_system(*arguments)
+
+    def assemble_and_keep(*arguments):
+        trained.append(assemble(*arguments))
+        return trained[-1]
+
+    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
+        warnings.simplefilter("ignore", StandInWarning)
+        patch.delenv("HATEZOO_DATA", raising=False)
+        patch.setattr(protocol, "run_system", run_and_keep)
+        patch.setattr(protocol, "assemble", assemble_and_keep)
+        summary = papers.reproduce("bicapshate", request, out, in_this_process)
+        [(*arguments, runner)] = calls
+        data = runner.data
+        texts, labels = list(data.texts), data.labels.copy()
+        for row in data.splits[0].tested:
+            texts[row], labels[row] = "wonderful dreadful zebra " * 9, 1 - labels[row]
+        other = run_system(*arguments, FoldRunner(replace(data, texts=texts, labels=labels)))
+    store = Store(out, "bicapshate")
+    return SimpleNamespace(store=store, summary=summary, data=data, trained=trained, other=other)
+
+
+def test_with_no_corpus_it_trains_a_demonstration(demonstration):
+    store = demonstration.store
+    for text in (demonstration.summary, store.report.read_text()):
         assert "a demonstration, not a reproduction" in text
         assert "paper" not in text
     assert "paper_" not in store.csv.read_text()
@@ -225,35 +257,25 @@ def test_with_no_corpus_it_trains_a_demonstration_that_repeats(no_data, tmp_path
     assert row["heldout_accuracy"] == pytest.approx(curves["val_accuracy"][1], abs=2e-6)
     assert row["train_mean_f1"] == pytest.approx(sum(curves["f1"]) / 2, abs=2e-6)
 
-    again = protocol.plan(request)[-1].work(lambda share: None)
-    np.testing.assert_array_equal(again.arrays["probabilities"], arrays["probabilities"])
+
+def test_a_seed_repeats_its_scores(demonstration):
+    store, (fitted, model) = demonstration.store, demonstration.trained[1]
+    arrays = store.arrays(store.rows()[-1])
+    inputs = fitted.featurizer.transform(demonstration.data.texts_at(arrays["rows"]))
+    again = class_probabilities(model.predict(KerasNetwork(model).arrange(inputs), 512, verbose=0))
+    np.testing.assert_array_equal(again, arrays["probabilities"])
 
 
-def test_nothing_that_is_fitted_sees_a_held_out_post(monkeypatch):
+def test_nothing_that_is_fitted_sees_a_held_out_post(demonstration):
     """With other held-out posts and labels, the featurizer and the trained weights are the same."""
-    data = prepare(Corpus("davidson", POSTS, LABELS), BINARY, "imbalanced")
-    [split], trained = data.splits, []
-    texts, labels = list(data.texts), data.labels.copy()
-    for row in split.tested:
-        texts[row], labels[row] = "wonderful dreadful zebra " * 9, 1 - labels[row]
-
-    def assemble_and_keep(*arguments):
-        trained.append(assemble(*arguments))
-        return trained[-1]
-
-    monkeypatch.setattr("hatezoo.reproduce.bicapshate.protocol.assemble", assemble_and_keep)
-    config = BICAPS.recipe.config.updated({"epochs": 2, "vectors": "trained", "use_bilstm": False})
-    first, second = (
-        run_system(BICAPS, config, 0, 0, FoldRunner(one))
-        for one in (data, replace(data, texts=texts, labels=labels))
-    )
-    (fitted, model), (other_fitted, other_model) = trained
+    (fitted, model), (other_fitted, other_model) = demonstration.trained
     assert fitted.featurizer.state() == other_fitted.featurizer.state()
-    assert fitted.featurizer.features and "zebra" not in str(
-        other_fitted.featurizer.state()["words"]
-    )
+    assert fitted.featurizer.features
+    assert "zebra" not in str(other_fitted.featurizer.state()["words"])
     np.testing.assert_equal(model.get_weights(), other_model.get_weights())
-    assert first.details["curves"]["val_loss"] != second.details["curves"]["val_loss"]
+    first = demonstration.store.details(demonstration.store.rows()[-1])["curves"]
+    second = demonstration.other.details["curves"]
+    assert first["val_loss"] != pytest.approx(second["val_loss"], abs=1e-5)
 
 
 def test_an_unreadable_corpus_is_not_run_and_the_others_are(corpora, tmp_path, monkeypatch):

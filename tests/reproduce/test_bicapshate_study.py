@@ -147,6 +147,7 @@ def test_the_tables_put_each_row_in_its_place(tmp_path, sections):
         assert "- fbert: diptanu/fBERT" in text
 
 
+@pytest.mark.usefixtures("unoptimised_graphs")
 def test_each_kind_of_system_trains_without_bicapshates_own_row(tiny_bert, tmp_path):
     settings = {"epochs": 1, "units": 4, "checkpoint": str(tiny_bert)}
     asked = request("tfidf", "dnn", "bert", data="sample:imbalanced", settings=settings)

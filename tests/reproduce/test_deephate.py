@@ -164,6 +164,7 @@ def test_a_folds_branches_are_fitted_once_and_on_its_training_rows(sentiment_fit
     assert len(sentiment_fits) == 3
 
 
+@pytest.mark.usefixtures("unoptimised_graphs")
 def test_a_fold_of_the_real_network_scores_the_same_whatever_ran_before(sentiment_fits, vectors):
     texts = [f"{text} {'early' * (at < 30)}" for at, text in enumerate(invented_wz_ls().texts)]
     posts = prepared(texts=texts)
@@ -243,6 +244,7 @@ def test_disagreements_are_grouped_and_inert():
     ]
 
 
+@pytest.mark.usefixtures("unoptimised_graphs")
 def test_rows_add_up_to_a_report_that_keeps_posts_local(
     two_corpora, sentiment_fits, vectors, tmp_path, monkeypatch, sections
 ):

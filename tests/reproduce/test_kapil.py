@@ -119,6 +119,7 @@ def test_official_tests_are_never_trained_on():
     assert splits[-1].all_train.tolist() == list(range(150))
 
 
+@pytest.mark.usefixtures("unoptimised_graphs")
 def test_a_fold_scores_the_same_whatever_ran_before_it():
     data = prepared()
     data = replace(data, splits=[data.splits[1], data.splits[-1], data.splits[1]])
@@ -166,6 +167,7 @@ def test_mistakes_are_explained(trac, change, message):
         protocol.plan(replace(Request(vectors="random"), **change))
 
 
+@pytest.mark.usefixtures("unoptimised_graphs")
 def test_a_run_fills_every_table_and_resumes(trac, vectors, tmp_path, sections):
     request = Request(vectors=vectors, models=("10", "12"), settings=TINY)
     summary = papers.reproduce("kapil", request, tmp_path, in_this_process)
@@ -193,6 +195,7 @@ def test_a_run_fills_every_table_and_resumes(trac, vectors, tmp_path, sections):
     assert store.csv.read_bytes() == before
 
 
+@pytest.mark.usefixtures("unoptimised_graphs")
 def test_without_any_corpus_it_is_a_demonstration_that_quotes_nothing(tmp_path):
     request = Request(quick=True, models=("charcnn",), settings=TINY)
     plan = protocol.plan(request)
