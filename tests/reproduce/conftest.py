@@ -1,5 +1,8 @@
+import warnings
+
 import pytest
 
+from hatezoo.experiments.runner import in_this_process
 from hatezoo.reports import plots
 
 
@@ -35,6 +38,23 @@ def unoptimised_graphs():
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
     yield
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
+
+
+@pytest.fixture(scope="session")
+def eagerly():
+    """Runs a job without tracing, which would take longer than its few steps of training."""
+    import tensorflow as tf
+
+    def execute(job, advance):
+        tf.config.run_functions_eagerly(True)
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Even though the")  # tf.data is still traced.
+                return in_this_process(job, advance)
+        finally:
+            tf.config.run_functions_eagerly(False)
+
+    return execute
 
 
 @pytest.fixture

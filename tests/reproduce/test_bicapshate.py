@@ -16,7 +16,6 @@ from hatezoo.errors import HatezooError, HatezooWarning, StandInWarning, Unavail
 from hatezoo.experiments import resources
 from hatezoo.experiments.folds import FoldRunner
 from hatezoo.experiments.jobs import Job, NotRun, Outcome, Store
-from hatezoo.experiments.runner import in_this_process
 from hatezoo.recipe import class_probabilities
 from hatezoo.reproduce import papers
 from hatezoo.reproduce.bicapshate import protocol
@@ -210,7 +209,7 @@ def test_a_dataset_can_be_narrowed_to_a_task(corpora):
 
 
 @pytest.fixture(scope="module")
-def demonstration(tmp_path_factory, unoptimised_graphs):
+def demonstration(tmp_path_factory, eagerly):
     """A quick run with no corpus, then its job again with other held-out posts and labels."""
     out, calls, trained = tmp_path_factory.mktemp("demonstration"), [], []
     settings = {"epochs": 2, "use_bilstm": False}
@@ -229,13 +228,14 @@ def demonstration(tmp_path_factory, unoptimised_graphs):
         patch.delenv("HATEZOO_DATA", raising=False)
         patch.setattr(protocol, "run_system", run_and_keep)
         patch.setattr(protocol, "assemble", assemble_and_keep)
-        summary = papers.reproduce("bicapshate", request, out, in_this_process)
+        summary = papers.reproduce("bicapshate", request, out, eagerly)
         [(*arguments, runner)] = calls
         data = runner.data
         texts, labels = list(data.texts), data.labels.copy()
         for row in data.splits[0].tested:
             texts[row], labels[row] = "wonderful dreadful zebra " * 9, 1 - labels[row]
-        other = run_system(*arguments, FoldRunner(replace(data, texts=texts, labels=labels)))
+        runner = FoldRunner(replace(data, texts=texts, labels=labels))
+        other = eagerly(SimpleNamespace(work=lambda _: run_system(*arguments, runner)), None)
     store = Store(out, "bicapshate")
     return SimpleNamespace(store=store, summary=summary, data=data, trained=trained, other=other)
 
@@ -262,7 +262,7 @@ def test_a_seed_repeats_its_scores(demonstration):
     store, (fitted, model) = demonstration.store, demonstration.trained[1]
     arrays = store.arrays(store.rows()[-1])
     inputs = fitted.featurizer.transform(demonstration.data.texts_at(arrays["rows"]))
-    again = class_probabilities(model.predict(KerasNetwork(model).arrange(inputs), 512, verbose=0))
+    again = class_probabilities(np.asarray(model(KerasNetwork(model).arrange(inputs))))
     np.testing.assert_array_equal(again, arrays["probabilities"])
 
 

@@ -148,10 +148,13 @@ def test_the_tables_put_each_row_in_its_place(tmp_path, sections):
 
 
 @pytest.mark.usefixtures("unoptimised_graphs")
-def test_each_kind_of_system_trains_without_bicapshates_own_row(tiny_bert, tmp_path):
-    settings = {"epochs": 1, "units": 4, "checkpoint": str(tiny_bert)}
+def test_each_kind_of_system_trains_without_bicapshates_own_row(tiny_bert, tmp_path, eagerly):
+    def execute(job, advance):
+        return (eagerly if job.name.endswith("bert") else in_this_process)(job, advance)
+
+    settings = {"epochs": 1, "units": 4, "batch_size": 128, "checkpoint": str(tiny_bert)}
     asked = request("tfidf", "dnn", "bert", data="sample:imbalanced", settings=settings)
-    printed = papers.reproduce("bicaps", asked, tmp_path, in_this_process)
+    printed = papers.reproduce("bicaps", asked, tmp_path, execute)
     store = Store(tmp_path, "bicapshate")
     assert "not a reproduction" in printed and "not a reproduction" in store.report.read_text()
     assert "| tfidf " in store.report.read_text()

@@ -167,10 +167,9 @@ def test_mistakes_are_explained(trac, change, message):
         protocol.plan(replace(Request(vectors="random"), **change))
 
 
-@pytest.mark.usefixtures("unoptimised_graphs")
-def test_a_run_fills_every_table_and_resumes(trac, vectors, tmp_path, sections):
+def test_a_run_fills_every_table_and_resumes(trac, vectors, tmp_path, sections, eagerly):
     request = Request(vectors=vectors, models=("10", "12"), settings=TINY)
-    summary = papers.reproduce("kapil", request, tmp_path, in_this_process)
+    summary = papers.reproduce("kapil", request, tmp_path, eagerly)
     assert "waseem: not run" in summary
     assert "(57.22–58.72)" in summary
 
