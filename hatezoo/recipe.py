@@ -25,7 +25,7 @@ MAX_POST_LENGTH = 100_000
 DECIDED = {"decided": True}
 """Metadata for a config field whose value is computed during fitting, not set by the user."""
 
-FOR_OWN_POSTS = {"min_posts": 2}
+FOR_OWN_POSTS = {"min_posts": 2, "language": "auto"}
 """What the papers have no setting for, and every model does when it trains on a user's posts."""
 AS_PUBLISHED = dict.fromkeys(FOR_OWN_POSTS)
 """The settings that undo `FOR_OWN_POSTS`."""
@@ -53,6 +53,9 @@ class Config:
     min_posts: int | None = None
     """A word or n-gram is kept only if this many distinct training posts have it, so that a saved
     model does not give one post away. None, as in the papers, has no such rule."""
+    language: str | None = None
+    """An ISO 639-1 code, or `mul` for a mixture. Fitting replaces `auto` with the language of the
+    training posts. None, as in the papers, reads any post as English."""
 
     def __post_init__(self) -> None:
         for name, annotation in get_type_hints(type(self)).items():

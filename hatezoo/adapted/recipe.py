@@ -7,6 +7,7 @@ from typing import Any, Self
 from hatezoo.baselines.classical.recipe import ClassicalConfig, TfidfFeaturizer
 from hatezoo.bicaps.tuned.recipe import TunedConfig, TunedFeaturizer
 from hatezoo.errors import HatezooError
+from hatezoo.preprocessing.language import reads_english
 from hatezoo.recipe import DECIDED, Featurizer, Fitted, Inputs, Recipe
 
 
@@ -21,7 +22,11 @@ class AdaptedConfig(TunedConfig):
 
 @dataclass(frozen=True)
 class AdaptedFeaturizer(Featurizer):
-    """The pretrained model's cleaning, windows and word pieces, and each window's TF-IDF."""
+    """The pretrained model's cleaning, windows and word pieces, and each window's TF-IDF.
+
+    Outside English the cleaning and windows are TF-IDF's, since the pretrained model's drop other
+    scripts. That model then reads what it can of each window.
+    """
 
     pads_to_longest = True
 
@@ -36,23 +41,31 @@ class AdaptedFeaturizer(Featurizer):
 
     @classmethod
     def from_state(cls, config: AdaptedConfig, state: Mapping[str, Any]) -> Self:
-        tfidf = TfidfFeaturizer.from_state(ClassicalConfig(), state["tfidf"])
+        tfidf = TfidfFeaturizer.from_state(
+            ClassicalConfig(language=config.language), state["tfidf"]
+        )
         return cls(TunedFeaturizer.from_state(config, state), tfidf)
 
     def state(self) -> dict[str, Any]:
         return self.pretrained.state() | {"tfidf": self.tfidf.state()}
 
     def clean(self, text: str) -> str:
-        return self.pretrained.clean(text)
+        return self._reader.clean(text)
 
     def windows(self, cleaned: str) -> list[str]:
-        return self.pretrained.windows(cleaned)
+        return self._reader.windows(cleaned)
 
     def width(self, window: str) -> int:
-        return self.pretrained.width(window)
+        return self._reader.width(window)
 
     def encode(self, cleaned: Sequence[str]) -> Inputs:
-        return self.pretrained.encode(cleaned) | self.tfidf.transform(cleaned)
+        if self._reader is self.pretrained:
+            return self.pretrained.encode(cleaned) | self.tfidf.transform(cleaned)
+        return self.pretrained.transform(cleaned) | self.tfidf.transform(cleaned)
+
+    @property
+    def _reader(self) -> Featurizer:
+        return self.pretrained if reads_english(self.tfidf.config) else self.tfidf
 
 
 RECIPE = Recipe(

@@ -15,6 +15,7 @@ from hatezoo.citations import cite
 from hatezoo.errors import HatezooError
 from hatezoo.preprocessing import Vocabulary
 from hatezoo.preprocessing.encoding import WordEncoder, WordFeaturizer
+from hatezoo.preprocessing.language import clean_training_posts, reads_english
 from hatezoo.preprocessing.vocabulary import NO_WORD, shared_words
 from hatezoo.recipe import Config, Fitted, Inputs, Recipe
 
@@ -94,17 +95,21 @@ class BiCapsFeaturizer(WordFeaturizer):
         from hatezoo.data.lexicons import load_affect_lexicon, load_hate_lexicon
         from hatezoo.preprocessing.vectors import choose_vectors
 
-        source = choose_vectors(config.vectors, default=PAPER_VECTORS)
-        pipeline = cleaning_pipeline(
+        english = cleaning_pipeline(
             keep_stop_words=config.keep_stop_words, keep_hashtags=config.keep_hashtags
         )
-        cleaned = [pipeline(text) for text in texts]
+        config, pipeline, cleaned = clean_training_posts(config, texts, english)
+        source = choose_vectors(config.vectors, default=PAPER_VECTORS, language=config.language)
         shared = shared_words(texts, cleaned, config.min_posts)
         frequent = Vocabulary.fit(map(str.split, shared), max_words=config.vocab_size - 1).words
         vocabulary = Vocabulary(frequent or [NO_WORD])
         words = WordEncoder(vocabulary, config.max_length, config.padding_side, truncate="front")
 
-        features, resources = None, {}
+        features = None
+        resources: dict[str, Any] = {}
+        if config.use_features and not reads_english(config):
+            config = config.updated({"use_features": False})
+            resources["switched_off"] = "the 26 features (lexicons, sentiment, syntax, readability)"
         if config.use_features:
             lexicons = {
                 "hate_lexicon": load_hate_lexicon(config.hate_lexicon),

@@ -102,8 +102,9 @@ def predict(
             scored = resources.enter_context(_score_files(scorer, posts, workers, ray))
             scored = _naming_text_columns(scored, reading)
             scored = resources.enter_context(closing(_with_progress(scored, not rows_on_screen)))
+        # Of its language, an older model recorded only whether it was English.
         if scorer.provenance.get("data", {}).get("english", True):
-            scored = _checking_language(scored)
+            scored = _checking_language(scored, scorer.config.language or "en")
         count = destination.write(scorer, scored)
     if not texts and output not in (None, "-"):
         note(f"Wrote {count:,} {'row' if count == 1 else 'rows'} to {output}.")
@@ -154,7 +155,7 @@ def _naming_text_columns(scored: "Scored", reading: options.FileOptions) -> "Sco
         warn(f"{first}{more}: the text is missing, so the scores say nothing about the post.")
 
 
-def _checking_language(scored: "Scored") -> "Scored":
+def _checking_language(scored: "Scored", language: str) -> "Scored":
     """Warn once if many posts are not English, judging by the first few of each long stretch."""
     sample: list[str] = []
     count, warned = 0, False
@@ -164,18 +165,19 @@ def _checking_language(scored: "Scored") -> "Scored":
                 sample.append(text)
             count += 1
         if len(sample) >= LANGUAGE_SAMPLE:
-            sample, warned = [], _warn_unless_english(sample)
+            sample, warned = [], _warn_unless_in(language, sample)
         yield batch, scores
     if 0 < count < LANGUAGE_SAMPLE:
-        _warn_unless_english(sample)
+        _warn_unless_in(language, sample)
 
 
-def _warn_unless_english(sample: list[str]) -> bool:
-    from hatezoo.preprocessing.language import many_are_not_english
+def _warn_unless_in(language: str, sample: list[str]) -> bool:
+    from hatezoo.preprocessing.language import many_are_not_in
 
-    if is_foreign := many_are_not_english(sample):
+    if is_foreign := many_are_not_in(language, sample):
         which = "Many of the posts are" if sample[1:] else "The post is"
-        warn(f"{which} not in English. The model's scores hold only for English.")
+        name = "English" if language == "en" else f"the language {language!r}"
+        warn(f"{which} not in {name}. The model's scores hold only for {name}.")
     return is_foreign
 
 

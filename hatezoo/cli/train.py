@@ -7,7 +7,6 @@ import typer
 
 from hatezoo.cli import options
 from hatezoo.cli.inputs import (
-    LANGUAGE_SAMPLE,
     check_model_output,
     describe_posts,
     is_corpus,
@@ -55,7 +54,6 @@ def train(
     Of a corpus with official splits, only the training split is used.
     """
     from hatezoo.classifier import HateClassifier
-    from hatezoo.preprocessing.language import many_are_not_english
     from hatezoo.storage.archive import is_saved_model
 
     if pretrained is not None and model is not None:
@@ -80,8 +78,6 @@ def train(
     scorer.provenance["data"] = posts_record(posts)
     if is_corpus(source):  # Of a private file, it would confirm a guess at one post.
         scorer.provenance["data"]["sha256"] = posts_digest(posts)
-    if many_are_not_english(posts.texts[:: len(posts.texts) // LANGUAGE_SAMPLE + 1]):
-        scorer.provenance["data"]["english"] = False  # `predict` then expects other languages.
     classifier.save(out)
     print(_summary(scorer, described, _labels(data), changes, out, pretrained))
 
@@ -115,6 +111,7 @@ def _summary(
     facts = {
         "model": f"{scorer.recipe.name}, adapted from {source}" if source else scorer.recipe.name,
         "data": posts,
+        "language": _language(scorer),
         "settings": changed or "the defaults",
         **{role.replace("_", " "): _resource(used) for role, used in record["resources"].items()},
         "epochs": None if source else _epochs(record),
@@ -143,6 +140,13 @@ def _labels(data: "EncodedPosts") -> dict[str, Any]:
         "label column": data.column and f"{data.column}{soft}",
         "benign class": None if data.multi_label else str(data.benign_label),
     }
+
+
+def _language(scorer: "Scorer") -> str | None:
+    language = scorer.config.language
+    return (
+        f"{language} (a mixture, or one that could not be named)" if language == "mul" else language
+    )
 
 
 def _epochs(record: Mapping[str, Any]) -> str:

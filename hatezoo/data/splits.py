@@ -10,11 +10,13 @@ post and its near-duplicates the same id, and a column of authors or threads wor
 
 import html
 import re
+import unicodedata
 from collections.abc import Callable, Hashable, Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hatezoo import words
 from hatezoo.errors import HatezooError
 
 Rows = NDArray[np.intp]
@@ -24,7 +26,6 @@ DuplicateKey = Callable[[str], Hashable]
 
 _MARKUP = re.compile(r"https?://\S+|@\w+|<\w+>|\brt\b")
 _MORE_MARKUP = re.compile(r"\bwww\.\S+|\[(?:url|user)\]", re.IGNORECASE)
-_NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 def exact_key(text: Hashable) -> Hashable:
@@ -34,7 +35,7 @@ def exact_key(text: Hashable) -> Hashable:
 
 def letters_key(text: str) -> str:
     """The post's letters and digits in lower case, without its links, mentions or "RT"."""
-    return _NOT_A_LETTER.sub("", _MARKUP.sub("", html.unescape(text).casefold()))
+    return words.letters(_MARKUP.sub("", html.unescape(text).casefold()))
 
 
 def near_key(text: str) -> str:
@@ -42,6 +43,8 @@ def near_key(text: str) -> str:
 
     For a post without words, such as one of emoji alone, it ignores only spaces.
     """
+    # Separated, or else a link or a mention would take a whole Chinese sentence with it.
+    text = words.separate(unicodedata.normalize("NFC", text))
     return letters_key(_MORE_MARKUP.sub("", text)) or "".join(text.casefold().split())
 
 

@@ -16,6 +16,7 @@ from hatezoo.deephate.topics import TopicModel, fit_topics
 from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.preprocessing import Pipeline, steps
 from hatezoo.preprocessing.encoding import WordEncoder, WordFeaturizer, frequent_words
+from hatezoo.preprocessing.language import clean_training_posts, reads_english
 from hatezoo.preprocessing.vocabulary import shared_words
 from hatezoo.recipe import Config, Fitted, Inputs, Recipe
 
@@ -116,7 +117,7 @@ def requested_vectors(option: str, tables: Collection[str] = SEMANTIC_EMBEDDINGS
     return dict.fromkeys(tables, "auto") | named
 
 
-def choose_sources(option: str) -> "dict[str, VectorSource]":
+def choose_sources(option: str, language: str | None = None) -> "dict[str, VectorSource]":
     """Find each embedding's vectors. Only `auto` may fall back to a stand-in, and it warns."""
     from hatezoo.preprocessing.vectors import choose_vectors
 
@@ -124,7 +125,7 @@ def choose_sources(option: str) -> "dict[str, VectorSource]":
     # A mistyped name should fail before `auto` has spent minutes on a download.
     named_first = sorted(requested, key=lambda table: requested[table] == "auto")
     return {
-        table: choose_vectors(requested[table], default=PAPER_VECTORS[table])
+        table: choose_vectors(requested[table], default=PAPER_VECTORS[table], language=language)
         for table in named_first
     }
 
@@ -164,14 +165,18 @@ class DeepHateFeaturizer(WordFeaturizer):
 
     @classmethod
     def fit(cls, config: DeepHateConfig, texts: Sequence[str], seed: int) -> Fitted:
-        sources = choose_sources(config.vectors)
-        pipeline = cleaning_pipeline()
-        cleaned = [pipeline(text) for text in texts]
+        config, pipeline, cleaned = clean_training_posts(config, texts, cleaning_pipeline())
+        sources = choose_sources(config.vectors, config.language)
+        switched_off = {}
+        if config.use_sentiment and not reads_english(config):
+            config = config.updated({"use_sentiment": False})
+            switched_off = {"switched_off": "the sentiment branch"}
         labels = label_sentiments(texts, config.sentiment_rule) if config.use_sentiment else None
         shared = shared_words(texts, cleaned, config.min_posts)
-        return cls.fit_cleaned(
+        fitted = cls.fit_cleaned(
             config, pipeline, cleaned, sources, seed, shared=shared, sentiments=labels
         )
+        return replace(fitted, resources={**fitted.resources, **switched_off})
 
     @classmethod
     def fit_cleaned(
@@ -216,7 +221,7 @@ class DeepHateFeaturizer(WordFeaturizer):
                 )
             tables["sentiment"] = sentiment_table
         if config.use_topics and topics is None:
-            topics = fit_topics(shared, config.num_topics, seed)
+            topics = fit_topics(shared, config.num_topics, seed, english=reads_english(config))
         _, rows, columns = embeddings.shape
         return Fitted(
             cls(pipeline, words, topics if config.use_topics else None),

@@ -12,7 +12,7 @@ every topic ends up with the corpus's commonest words. So we start it from a run
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
@@ -34,6 +34,7 @@ TOPIC_COUNTS = range(5, 21)
 _MAX_FITTED_WORDS = 200
 _INFERRED_AT_ONCE = 256
 _HELD_OUT_SHARE = 0.2
+_STOP_SHARE = 0.1
 # Cleaning has deleted the apostrophes, so a contraction is one word, and the list lacks some.
 _CONTRACTED = "im ive ill id hes weve theyre theyve thats theres whats cant"
 _STOP_WORDS = {word.replace("'", "") for word in STOP_WORDS}.union(_CONTRACTED.split())
@@ -108,13 +109,18 @@ class TopicModel:
         return proportions(counts)
 
 
-def filter_posts(cleaned: Iterable[str]) -> list[list[str]]:
+def filter_posts(cleaned: Sequence[str], *, english: bool = True) -> list[list[str]]:
     """The words of each post that topics are fitted on; none for a post that is too short.
 
     Stop words go, and so do words that are not English, which we take to be those with anything
     but the letters a to z. Rare words and short posts then go in turn, until neither is left.
+    In another language, the stop words are taken to be those that a tenth of the posts have.
     """
-    posts = [list(filter(_is_content_word, post.split()))[:_MAX_FITTED_WORDS] for post in cleaned]
+    keep: Callable[[str], bool] = _is_content_word
+    if not english:
+        counts = Counter(word for post in cleaned for word in set(post.split()))
+        keep = {word for word, n in counts.items() if n < _STOP_SHARE * len(cleaned)}.__contains__
+    posts = [list(filter(keep, post.split()))[:_MAX_FITTED_WORDS] for post in cleaned]
     while True:
         frequency = Counter(word for post in posts for word in set(post))
         common = ([word for word in post if frequency[word] >= MIN_POSTS] for post in posts)
@@ -124,9 +130,11 @@ def filter_posts(cleaned: Iterable[str]) -> list[list[str]]:
         posts = kept
 
 
-def fit_topics(cleaned: Sequence[str], num_topics: int, seed: int) -> TopicModel:
+def fit_topics(
+    cleaned: Sequence[str], num_topics: int, seed: int, *, english: bool = True
+) -> TopicModel:
     """Learn topics from training posts. If none passes the filter, every vector is uniform."""
-    return _fit_filtered(filter_posts(cleaned), num_topics, seed)
+    return _fit_filtered(filter_posts(cleaned, english=english), num_topics, seed)
 
 
 def search_topics(

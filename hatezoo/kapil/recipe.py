@@ -6,7 +6,8 @@ The default settings are their best, row 12 of Table 3.
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, cycle
+from string import ascii_lowercase
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from hatezoo.citations import cite
 from hatezoo.errors import HatezooError
 from hatezoo.kapil.cleaning import cleaning_pipeline, read_spellings
-from hatezoo.preprocessing import Pipeline, Vocabulary
+from hatezoo.preprocessing import Pipeline, Vocabulary, steps
 from hatezoo.preprocessing.encoding import (
     WordEncoder,
     WordFeaturizer,
@@ -22,7 +23,8 @@ from hatezoo.preprocessing.encoding import (
     trim_padding,
     window_spans,
 )
-from hatezoo.preprocessing.vocabulary import shared_words
+from hatezoo.preprocessing.language import WORDS_ONLY, clean_training_posts, reads_english
+from hatezoo.preprocessing.vocabulary import document_frequencies, shared_words
 from hatezoo.recipe import Config, Fitted, Inputs, Recipe
 
 if TYPE_CHECKING:
@@ -101,17 +103,29 @@ class KapilFeaturizer(WordFeaturizer):
     """The featurizer of one of the thirteen models."""
 
     use_characters: bool = False
+    alphabet: str = ""
+    """Outside English: the training posts' characters, the commonest first. They take the columns
+    of a to z in turn, so those of a script with more than 26 share columns."""
 
     @classmethod
     def fit(cls, config: KapilConfig, texts: Sequence[str], seed: int) -> Fitted:
         from hatezoo.preprocessing.vectors import choose_vectors
 
-        pipeline = cleaning_pipeline(read_spellings(config.spellings))
-        cleaned, source = [pipeline(text) for text in texts], None
+        spellings = read_spellings(config.spellings)
+        other = Pipeline([*WORDS_ONLY.steps, steps.CorrectSpellings(spellings)])
+        config, pipeline, cleaned = clean_training_posts(
+            config, texts, cleaning_pipeline(spellings), other
+        )
+        source, alphabet = None, ""
+        if config.use_characters and not reads_english(config):
+            counts = document_frequencies(texts, cleaned, set, config.min_posts)
+            alphabet = "".join(sorted(counts.keys() - {" "}, key=lambda one: (-counts[one], one)))
         if config.use_words:
             cleaned = shared_words(texts, cleaned, config.min_posts)
-            source = choose_vectors(config.vectors, default=config.paper_vectors)
-        return cls.fit_cleaned(config, pipeline, cleaned, source, seed)
+            source = choose_vectors(
+                config.vectors, default=config.paper_vectors, language=config.language
+            )
+        return cls.fit_cleaned(config, pipeline, cleaned, source, seed, alphabet)
 
     @classmethod
     def fit_cleaned(
@@ -121,17 +135,22 @@ class KapilFeaturizer(WordFeaturizer):
         cleaned: Sequence[str],
         source: "VectorSource | None",
         seed: int,
+        alphabet: str = "",
     ) -> Fitted:
         """`fit` for posts that `pipeline` has cleaned. Only the CharCNN alone has no `source`."""
         words = None
         if config.use_words:
             words = WordEncoder(fit_vocabulary(config, cleaned), config.max_length, "end", "end")
-        featurizer = cls(pipeline, words, config.use_characters)
+        featurizer = cls(pipeline, words, config.use_characters, alphabet)
         return featurizer.with_vectors(config, source, cleaned, seed)
 
     @classmethod
     def from_state(cls, config: KapilConfig, state: Mapping[str, Any]) -> Self:
-        return replace(super().from_state(config, state), use_characters=config.use_characters)
+        base, alphabet = super().from_state(config, state), state.get("alphabet", "")
+        return replace(base, use_characters=config.use_characters, alphabet=alphabet)
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | ({"alphabet": self.alphabet} if self.alphabet else {})
 
     def windows(self, cleaned: str) -> list[str]:
         if not self.use_characters:
@@ -144,6 +163,9 @@ class KapilFeaturizer(WordFeaturizer):
     def encode(self, cleaned: Sequence[str]) -> Inputs:
         # The network takes any width, and padding changes nothing but the time.
         inputs = {name: trim_padding(ids) for name, ids in super().encode(cleaned).items()}
+        if self.alphabet:
+            as_latin = dict(zip(map(ord, self.alphabet), cycle(ascii_lowercase)))
+            cleaned = [post.translate(as_latin) for post in cleaned]
         if self.use_characters:
             inputs["characters"] = character_codes(cleaned)
         return inputs

@@ -52,11 +52,6 @@ def document_frequencies(
 
 def shared_words(texts: Sequence[str], cleaned: Sequence[str], min_posts: int | None) -> list[str]:
     """The cleaned posts with only the words that `document_frequencies` allows, to fit on."""
-    if not any(map(str.strip, cleaned)):
-        raise HatezooError(
-            "No words are left in the training posts after cleaning. "
-            "Check that they are the right column, and in English."
-        )
     if not min_posts:
         return list(cleaned)
     kept = document_frequencies(texts, cleaned, str.split, min_posts)

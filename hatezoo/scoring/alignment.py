@@ -10,6 +10,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from hatezoo.recipe import Featurizer
+from hatezoo.words import TOKEN
 
 MAX_PASSAGE_WORDS = 256
 """Words that a model skips take up no room in its window, which can therefore hold a whole post.
@@ -43,18 +44,19 @@ class Passage:
         return "".join(self.parts[:part] + self.parts[part + 1 :]).rstrip()
 
 
-def word_spans(text: str) -> list[tuple[int, int]]:
-    """Where each run of characters between spaces starts and ends."""
-    return [word.span() for word in _WORD.finditer(text)]
+def word_spans(text: str, *, english: bool = True) -> list[tuple[int, int]]:
+    """Where each word starts and ends. An English model's are the runs between spaces."""
+    return [word.span() for word in (_WORD if english else TOKEN).finditer(text)]
 
 
-def passages(featurizer: Featurizer, text: str) -> list[Passage]:
+def passages(featurizer: Featurizer, text: str, *, english: bool = True) -> list[Passage]:
     """The windows in which a model reads a post. There are none if cleaning leaves nothing."""
     cleaned = featurizer.clean(text)
     tokens = cleaned.split()
     if not (tokens and text.strip()):
         return []
-    sources = token_sources(featurizer.clean, _WORD.findall(text), tokens)
+    words = [text[start:stop] for start, stop in word_spans(text, english=english)]
+    sources = token_sources(featurizer.clean, words, tokens)
     # Windows may cut through a token or change the spacing, so count the other characters.
     letters = "".join(tokens)
     letter_sources = [word for token, word in zip(tokens, sources, strict=True) for _ in token]

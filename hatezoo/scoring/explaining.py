@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from hatezoo.errors import HatezooError, unknown_choice
+from hatezoo.preprocessing.language import reads_english
 from hatezoo.recipe import split_outputs
 from hatezoo.scoring.alignment import Passage, passages, word_spans
 from hatezoo.scoring.explanation import Explanation, Method, Word
@@ -43,9 +44,10 @@ def explain(
     scores = scorer.score(text)
     target = _target(scorer, scores.probabilities[0], label)
 
-    spans = word_spans(text)
+    english = reads_english(scorer.config)
+    spans = word_spans(text, english=english)
     weights = np.zeros(len(spans))
-    if pieces := passages(scorer.featurizer, text):
+    if pieces := passages(scorer.featurizer, text, english=english):
         whole = _score_windows(scorer, (piece.text for piece in pieces), target)
         chosen = _passage_for_each_word(pieces, whole.harmless)
         places = list(chosen.values())

@@ -12,7 +12,9 @@ from hatezoo.errors import HatezooWarning
 from hatezoo.preprocessing.vocabulary import document_frequencies
 from hatezoo.registry import all_recipes, get_recipe
 
-with Path(__file__).with_name("secrets.csv").open(encoding="utf-8") as file:
+with (Path(__file__).parents[1] / "fixtures/cases/training/secrets.csv").open(
+    encoding="utf-8"
+) as file:
     POSTS, LABELS = map(list, zip(*list(csv.reader(file))[1:], strict=True))
 SECRET = "Meet zqxjkv at wexfordly mansions behind quillborough"
 # Often enough for every `min_count`, and for DeepHate's topics.

@@ -18,8 +18,15 @@ from hatezoo.bicaps.cleaning import cleaning_pipeline
 from hatezoo.errors import HatezooError
 from hatezoo.preprocessing import Pipeline, steps
 from hatezoo.preprocessing.encoding import window_spans
+from hatezoo.preprocessing.language import (
+    PLAIN_TEXT,
+    WORDS_ONLY,
+    clean_training_posts,
+    reads_english,
+)
 from hatezoo.preprocessing.vocabulary import NO_WORD, document_frequencies, warn_of_no_shared_words
 from hatezoo.recipe import DECIDED, Config, Featurizer, Fitted, Inputs, Recipe
+from hatezoo.words import WORD, rejoin
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,10 +84,23 @@ def character_ngrams(post: str) -> Iterator[str]:
             yield from (spaced[at : at + size] for at in range(len(spaced) - size + 1))
 
 
-_ANALYSERS: dict[str, list[Callable[[str], Any]]] = {
-    "ngrams": [word_ngrams, character_ngrams],
-    "words": [str.split],
-}
+def any_word_ngrams(post: str) -> list[str]:
+    """Word unigrams and bigrams in any script. In Chinese, those of characters."""
+    words = WORD.findall(post)
+    return [*words, *map(" ".join, pairwise(words))]
+
+
+def any_character_ngrams(post: str) -> Iterator[str]:
+    """`character_ngrams`, which run across the characters that cleaning has separated."""
+    return character_ngrams(rejoin(post))
+
+
+def _analysers(config: ClassicalConfig) -> list[Callable[[str], Any]]:
+    if config.reads == "words":
+        return [str.split]
+    if reads_english(config):
+        return [word_ngrams, character_ngrams]
+    return [any_word_ngrams, any_character_ngrams]
 
 
 class TfidfFeaturizer(Featurizer):
@@ -112,18 +132,19 @@ class TfidfFeaturizer(Featurizer):
         originals: Sequence[str] | None = None,
     ) -> Fitted:
         """If another model has cleaned `texts`, the raw `originals` say which are repeats."""
-        pipeline = cleaning_pipeline() if config.reads == "words" else Pipeline([steps.lowercase])
-        cleaned = [pipeline(text) for text in texts]
+        pipelines = (
+            (cleaning_pipeline(), WORDS_ONLY)
+            if config.reads == "words"
+            else (Pipeline([steps.lowercase]), PLAIN_TEXT)
+        )
+        config, pipeline, cleaned = clean_training_posts(config, texts, *pipelines)
         blocks = []
-        for analyse in _ANALYSERS[config.reads]:
+        for analyse in _analysers(config):
             counts = document_frequencies(originals or texts, cleaned, analyse, config.min_posts)
             blocks.append({term: n for term, n in sorted(counts.items()) if n >= config.min_count})
         if not any(blocks):
-            if not (config.min_posts and config.min_posts >= config.min_count and any(cleaned)):
-                raise HatezooError(
-                    "No terms are left in the training posts. Check that they are the right "
-                    "column, or lower min_count."
-                )
+            if not config.min_posts or config.min_count > config.min_posts:
+                raise HatezooError("No terms are left in the training posts. Lower min_count.")
             warn_of_no_shared_words(config.min_posts)
             blocks[0] = {NO_WORD: 0}
         featurizer = cls(config, pipeline, len(texts), blocks)
@@ -149,7 +170,7 @@ class TfidfFeaturizer(Featurizer):
     def vector(self, cleaned: str) -> tuple[np.ndarray, np.ndarray]:
         """The ids of a post's terms, which start at 1, and their values."""
         all_terms, all_values = [], []
-        for analyse, ids in zip(_ANALYSERS[self.config.reads], self._ids, strict=True):
+        for analyse, ids in zip(_analysers(self.config), self._ids, strict=True):
             counts = Counter(filter(None, map(ids.get, analyse(cleaned))))
             terms = np.fromiter(counts, np.int32, len(counts))
             values = (1 + np.log(list(counts.values()))) * self._idf[terms]

@@ -21,6 +21,7 @@ from hatezoo.preprocessing.encoding import (
     trim_padding,
     window_spans,
 )
+from hatezoo.preprocessing.language import clean_training_posts
 from hatezoo.preprocessing.vocabulary import shared_words
 from hatezoo.recipe import Config, Fitted, Inputs, Recipe
 
@@ -122,8 +123,7 @@ class BaselineFeaturizer(WordFeaturizer):
 
     @classmethod
     def fit(cls, config: BaselineConfig, texts: Sequence[str], seed: int) -> Fitted:
-        pipeline = cleaning_pipeline()
-        cleaned = [pipeline(text) for text in texts]
+        config, pipeline, cleaned = clean_training_posts(config, texts, cleaning_pipeline())
         return cls.fit_cleaned(config, pipeline, cleaned, _vector_source(config), seed, texts)
 
     @classmethod
@@ -188,7 +188,8 @@ class ComparedFeaturizer(BiCapsFeaturizer):
     def fit(cls, config: Any, texts: Sequence[str], seed: int) -> Fitted:
         fitted = super().fit(config.featurizer_config, texts, seed)
         rows, columns = fitted.tables["embeddings"].shape
-        return replace(fitted, config=replace(config, vocab_size=rows, embedding_dim=columns))
+        decided = {"vocab_size": rows, "embedding_dim": columns, "language": fitted.config.language}
+        return replace(fitted, config=config.updated(decided))
 
 
 def _character_tokens(cleaned: str, in_bigrams: bool) -> str:
@@ -202,7 +203,7 @@ def _vector_source(config: BaselineConfig) -> "VectorSource | None":
         return None
     from hatezoo.preprocessing.vectors import choose_vectors
 
-    source = choose_vectors(config.vectors, default="glove-6b-300")
+    source = choose_vectors(config.vectors, default="glove-6b-300", language=config.language)
     # The paper names no vectors for its baselines, so those that a user names are no stand-in.
     return source if config.vectors == "auto" else replace(source, stands_in_for=None)
 

@@ -217,6 +217,15 @@ class Speller:
         return words[::-1] if words and len(letters) >= 2.5 * len(words) else [letters]
 
 
+class NoSpeller(Speller):
+    """For languages other than English. It only cuts tokens that are too long to be words."""
+
+    version = 0
+
+    def __call__(self, text: str) -> str:
+        return " ".join(re.findall(rf"\S{{1,{LONGEST_TOKEN}}}", text))
+
+
 def _is_short_word(part: str, rank: int) -> bool:
     return rank < _SHORT_WORD_RANK and (len(part) == 2 or part in "ai")
 

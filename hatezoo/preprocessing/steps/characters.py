@@ -7,6 +7,8 @@ import unicodedata
 from functools import lru_cache
 from html.entities import html5
 
+from hatezoo import words
+
 # Stricter than html.unescape, which reads "this&nothing" as "this¬hing" and raises on a very
 # long number. Scraped text is often escaped more than once, hence the repeated "amp;".
 _ENTITY = re.compile(r"&(?:amp;)*+(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z0-9]{2,31};)?")
@@ -42,6 +44,8 @@ LOOK_ALIKES = {
 }
 # Unicode classes these as marks, like accents, but they only style the emoji before them.
 _EMOJI_MARKS = "\ufe0e\ufe0f\u20e3"
+# Invisible characters, and Arabic's stretching stroke.
+_NOT_SPELLING = re.compile("[\u00ad\u0640\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _CACHED_CHARACTERS = 8192
 
 
@@ -62,6 +66,24 @@ def unescape_html(text: str) -> str:
 def fold_to_ascii(text: str) -> str:
     """Strip accents and letter styles, and drop whatever else is not ASCII."""
     return text if text.isascii() else _NON_ASCII.sub(lambda found: _as_ascii(found[0]), text)
+
+
+def normalize_unicode(text: str) -> str:
+    """Spell equal letters alike in every script (NFKC), and delete invisible characters."""
+    if text.isascii():
+        return text
+    # In lower case, Turkish "İ" would keep its dot as a mark.
+    return unicodedata.normalize("NFKC", _NOT_SPELLING.sub("", text)).replace("İ", "I")
+
+
+def separate_characters(text: str) -> str:
+    """Put spaces around each character of a script that has none, such as Chinese or Thai."""
+    return words.separate(text)
+
+
+def keep_words(text: str) -> str:
+    """Keep the words, numbers and emoji of every script, joined by single spaces."""
+    return " ".join(words.WORD_OR_EMOJI.findall(text))
 
 
 def lowercase(text: str) -> str:

@@ -1,5 +1,6 @@
 """The papers' word vectors: where they are published, and finding them here."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -142,6 +143,18 @@ PUBLISHED = {
         ),
     )
 }
+
+
+def published(name: str) -> PublishedVectors | None:
+    """One of `PUBLISHED`, or fastText's vectors of a language by its code: `fasttext-es-300`.
+
+    Grave, Bojanowski, Gupta, Joulin and Mikolov, "Learning Word Vectors for 157 Languages", 2018.
+    """
+    if not (language := re.fullmatch("fasttext-([a-z]{2})-300", name)):
+        return PUBLISHED.get(name)
+    original = f"cc.{language[1]}.300.vec"
+    remote = _from_fasttext("vectors-crawl", f"{original}.gz")
+    return PublishedVectors(name, dimension=300, original=original, remote=remote)
 
 
 def announce_downloads(names: Iterable[str]) -> None:

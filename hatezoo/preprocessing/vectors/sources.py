@@ -12,14 +12,16 @@ import numpy as np
 from hatezoo.data.cache import is_offline
 from hatezoo.errors import HatezooError, StandInWarning, UnavailableError, unknown_choice
 from hatezoo.files import PathLike, user_path
-from hatezoo.preprocessing.vectors.catalogue import PUBLISHED
+from hatezoo.preprocessing.language import ENGLISH, MIXED
+from hatezoo.preprocessing.vectors.catalogue import PUBLISHED, published
 from hatezoo.preprocessing.vectors.formats import Floats
 from hatezoo.preprocessing.vectors.stand_ins import MiniLM, Random, TokenLists, Trained
 from hatezoo.preprocessing.vectors.vector_file import VectorFile, stem
 
 _Provider = VectorFile | MiniLM | Trained | Random
 
-NAMES = (*PUBLISHED, "minilm", "trained", "random")
+NAMES = (*PUBLISHED, "minilm", "multilingual-minilm", "trained", "random")
+_DIMENSION = 300  # Of the vectors for a mixture of languages, which stand in for no others.
 _OOV_RULES = ("uniform", "zeros")
 
 # What "auto" has failed to download in this process.
@@ -81,7 +83,9 @@ def load_vectors(
     return _embed(provider, words, (), seed, oov).matrix
 
 
-def choose_vectors(requested: PathLike, *, default: str, strict: bool = False) -> VectorSource:
+def choose_vectors(
+    requested: PathLike, *, default: str, strict: bool = False, language: str | None = None
+) -> VectorSource:
     """Find the vectors that a user asked for, downloading them if need be.
 
     Args:
@@ -89,17 +93,21 @@ def choose_vectors(requested: PathLike, *, default: str, strict: bool = False) -
             else "minilm", else "trained", and warns of a stand-in.
         default: The name of the paper's vectors. Stand-ins take its dimension.
         strict: "auto" raises `UnavailableError` rather than use a stand-in.
+        language: Outside English, fastText's vectors of that language take the place of `default`,
+            and "multilingual-minilm" that of "minilm". A mixture takes the latter at once.
     """
+    if default not in PUBLISHED:
+        raise unknown_choice("default vectors", default, PUBLISHED)
+    if language not in (None, ENGLISH):
+        default = "multilingual-minilm" if language == MIXED else f"fasttext-{language}-300"
     name, stands_in_for, provider = _choose(requested, default, strict)
     return VectorSource(name, stands_in_for, provider.fingerprint(), provider)
 
 
 def _choose(requested: PathLike, default: str, strict: bool, has_posts: bool = True) -> _Choice:
-    if default not in PUBLISHED:
-        raise unknown_choice("default vectors", default, PUBLISHED)
     if requested == "auto":
         return _best_available(default, strict, has_posts)
-    if isinstance(requested, str) and requested in NAMES:
+    if isinstance(requested, str) and (requested in NAMES or published(requested)):
         return _named(requested, default)
     return _user_file(os.fspath(requested), default)
 
@@ -112,7 +120,8 @@ def _best_available(default: str, strict: bool, has_posts: bool) -> _Choice:
             raise
         problem = str(error)
     try:
-        source, description = _try_once("minilm", default), "built from MiniLM's token table"
+        minilm = "minilm" if default in PUBLISHED else "multilingual-minilm"
+        source, description = _try_once(minilm, default), "built from MiniLM's token table"
     except UnavailableError:
         if not has_posts:
             raise UnavailableError(problem) from None
@@ -127,7 +136,7 @@ def _best_available(default: str, strict: bool, has_posts: bool) -> _Choice:
 
 def _try_once(name: str, default: str) -> _Choice:
     """Look on disk every time, but wait for a failing download only once."""
-    if name in PUBLISHED and is_offline():
+    if published(name) and is_offline():
         return _named(name, default)
     try:
         return _named(name, default, download=name not in _failed)
@@ -137,12 +146,12 @@ def _try_once(name: str, default: str) -> _Choice:
 
 
 def _named(name: str, default: str, *, download: bool = True) -> _Choice:
-    dimension = PUBLISHED[default].dimension
+    dimension = wanted.dimension if (wanted := published(default)) else _DIMENSION
     provider: _Provider
-    if name in PUBLISHED:
-        provider = PUBLISHED[name].fetch(download=download)
-    elif name == "minilm":
-        provider = MiniLM.fetch(dimension, download=download)
+    if vectors := published(name):
+        provider = vectors.fetch(download=download)
+    elif name in ("minilm", "multilingual-minilm"):
+        provider = MiniLM.fetch(dimension, download=download, multilingual=name != "minilm")
     else:
         provider = Trained(dimension) if name == "trained" else Random(dimension)
     return _Choice(name, None if name == default else default, provider)
@@ -150,7 +159,7 @@ def _named(name: str, default: str, *, download: bool = True) -> _Choice:
 
 def _user_file(requested: str, default: str) -> _Choice:
     path = user_path(requested)
-    stems = PUBLISHED[default].stems
+    stems = wanted.stems if (wanted := published(default)) else set()
     file = VectorFile.at(path, prefer=stems)
     if file is not None:
         stands_in_for = None if stem(file.name) in stems else default

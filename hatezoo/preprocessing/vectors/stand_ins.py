@@ -16,8 +16,12 @@ from hatezoo.preprocessing.vectors.vector_file import content_digest
 TokenLists = Sequence[Sequence[str]]
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The papers' learning rates and initialisers suit values of about GloVe's size.
 STANDARD_DEVIATION = 0.45
+
+_MOST_ROWS_FOR_PCA = 40_000  # All of MiniLM's, and a seventh of the multilingual model's.
+_NO_MEANING = ("[UNK]", "<unk>", "▁")
 
 
 @dataclass(frozen=True)
@@ -29,9 +33,12 @@ class MiniLM:
     dimension: int
 
     @classmethod
-    def fetch(cls, dimension: int, *, download: bool = True) -> "MiniLM":
-        tokenizer = _hub_file("tokenizer.json", download)
-        return cls(tokenizer, _hub_file("model.safetensors", download), dimension)
+    def fetch(
+        cls, dimension: int, *, download: bool = True, multilingual: bool = False
+    ) -> "MiniLM":
+        model = MULTILINGUAL_MINILM if multilingual else MINILM
+        tokenizer = _hub_file(model, "tokenizer.json", download)
+        return cls(tokenizer, _hub_file(model, "model.safetensors", download), dimension)
 
     def fingerprint(self) -> str:
         return f"{content_digest(self.weights)}-{self.dimension}"
@@ -49,13 +56,13 @@ class MiniLM:
         tokenizer = Tokenizer.from_file(str(self.tokenizer))
         tokenizer.no_padding()
         tokenizer.no_truncation()
-        unknown = tokenizer.token_to_id("[UNK]")
+        unknown = set(map(tokenizer.token_to_id, _NO_MEANING))
         table = _pca_embeddings(self.weights, self.dimension)
         vectors = {}
         for word in words:
             text = word.encode("utf-8", "ignore").decode("utf-8")
             pieces = tokenizer.encode(text, add_special_tokens=False).ids
-            if pieces := [piece for piece in pieces if piece != unknown]:
+            if pieces := [piece for piece in pieces if piece not in unknown]:
                 vectors[word] = table[pieces].sum(axis=0) / len(pieces) ** 0.5
         return FoundVectors(self.dimension, vectors)
 
@@ -112,17 +119,22 @@ def _pca_embeddings(weights: Path, dimension: int) -> Floats:
     from safetensors import safe_open
 
     with safe_open(weights, framework="numpy") as tensors:
-        table = tensors.get_tensor("embeddings.word_embeddings.weight").astype(np.float64)
-    table -= table.mean(axis=0)
-    axes = np.linalg.eigh(table.T @ table)[1][:, ::-1][:, :dimension]
+        table = tensors.get_tensor("embeddings.word_embeddings.weight")
+    step = len(table) // _MOST_ROWS_FOR_PCA + 1
+    sample = table[::step].astype(np.float64)
+    mean = sample.mean(axis=0)
+    sample -= mean
+    axes = np.linalg.eigh(sample.T @ sample)[1][:, ::-1][:, :dimension]
     # An axis's sign is arbitrary, and differs between linear algebra libraries.
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(dimension)])
-    return _rescale(table @ axes)
+    scale = STANDARD_DEVIATION / ((sample @ axes).std() or 1.0)
+    parts = np.array_split(table, step)  # The whole of it in float64 would take gigabytes.
+    return np.vstack([((part - mean) @ axes * scale).astype(np.float32) for part in parts])
 
 
 def _rescale(table: np.ndarray) -> Floats:
     return (table * (STANDARD_DEVIATION / (table.std() or 1.0))).astype(np.float32)
 
 
-def _hub_file(name: str, download: bool) -> Path:
-    return hub_file(MINILM, name, "name a vector file", download)
+def _hub_file(model: str, name: str, download: bool) -> Path:
+    return hub_file(model, name, "name a vector file", download)

@@ -22,6 +22,7 @@ from hatezoo.data.splits import assign_group_folds, group_repeats
 from hatezoo.errors import HatezooError, HatezooWarning
 from hatezoo.evaluation.ranking import auc
 from hatezoo.files import PathLike
+from hatezoo.preprocessing.language import PLAIN_TEXT, reads_english, with_language
 from hatezoo.scoring.scorer import Scorer, Scores
 from hatezoo.training.adaptation.graph import with_head
 from hatezoo.training.adaptation.head import CANDIDATES, HeadTrainer
@@ -108,20 +109,17 @@ def _folds(data: TrainingSet, seed: int) -> np.ndarray:
 
 
 def _encode(pretrained: Pretrained, posts: Sequence[str]) -> _Windows:
-    featurizer = pretrained.scorer.featurizer
-    by_post = [featurizer.windows(featurizer.clean(post)) for post in posts]
+    config = with_language(ClassicalConfig(min_count=2, min_posts=2, language="auto"), posts)
+    featurizer = reader = pretrained.scorer.featurizer
+    if not reads_english(config):  # As in `AdaptedFeaturizer`.
+        reader = TfidfFeaturizer(config, PLAIN_TEXT, len(posts), [])
+    by_post = [reader.windows(reader.clean(post)) for post in posts]
     texts = [window for windows in by_post for window in windows]
-    pooled = pretrained.pool(texts)
+    pooled = pretrained.pool(texts if reader is featurizer else [*map(featurizer.clean, texts)])
     harm = pretrained.scorer.harm(pretrained.outputs(pooled)[:, : len(pretrained.scorer.classes)])
     spans = pairwise(accumulate(map(len, by_post), initial=0))
     worst = np.array([start + harm[start:stop].argmax() for start, stop in spans])
 
-    if not any(map(str.strip, texts)):
-        raise HatezooError(
-            "No words are left in the training posts after cleaning. "
-            "Check that they are the right column, and in English."
-        )
-    config = ClassicalConfig(min_count=2, min_posts=2)
     fitted = TfidfFeaturizer.fit(config, [texts[at] for at in worst], 0, originals=posts)
     tfidf = cast(TfidfFeaturizer, fitted.featurizer)
     owners = np.repeat(np.arange(len(posts)), list(map(len, by_post)))
@@ -162,6 +160,7 @@ def _new_scorer(
         "multi_label": data.multi_label,
         "num_attributes": len(attributes),
         "num_terms": tfidf.num_terms,
+        "language": tfidf.config.language,
         "num_pretrained_logits": len(pretrained.names),
     }
     return Scorer(

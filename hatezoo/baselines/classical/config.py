@@ -1,3 +1,0 @@
-"""Moved."""
-
-from hatezoo.baselines.classical.recipe import *  # noqa: F403

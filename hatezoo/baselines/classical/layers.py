@@ -1,3 +1,0 @@
-"""Moved."""
-
-from hatezoo.baselines.classical.model import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from hatezoo.baselines.networks.recipe import *  # noqa: F403

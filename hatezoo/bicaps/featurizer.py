@@ -1,3 +1,0 @@
-"""Moved."""
-
-from hatezoo.bicaps.recipe import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from hatezoo.bicaps.tuned.recipe import *  # noqa: F403

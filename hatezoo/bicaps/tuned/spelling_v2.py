@@ -1,3 +1,0 @@
-"""Moved."""
-
-from hatezoo.bicaps.tuned.spelling import *  # noqa: F403

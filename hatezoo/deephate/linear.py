@@ -1,3 +1,0 @@
-"""Moved."""
-
-from hatezoo.deephate.layers import *  # noqa: F403

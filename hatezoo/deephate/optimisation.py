@@ -1,3 +1,0 @@
-"""Moved."""
-
-from hatezoo.deephate.model import *  # noqa: F403

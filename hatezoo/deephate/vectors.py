@@ -1,3 +1,0 @@
-"""Moved."""
-
-from hatezoo.deephate.recipe import *  # noqa: F403

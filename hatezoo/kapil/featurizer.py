@@ -1,3 +1,0 @@
-"""Moved."""
-
-from hatezoo.kapil.recipe import *  # noqa: F403

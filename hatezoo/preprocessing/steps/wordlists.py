@@ -1,3 +1,0 @@
-"""Moved."""
-
-from hatezoo.preprocessing.steps.words import *  # noqa: F403
