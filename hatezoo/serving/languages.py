@@ -2,7 +2,13 @@
 
 import asyncio
 
-from hatezoo.preprocessing.language import ENGLISH, detect_languages, is_latin, may_be_foreign
+from hatezoo.preprocessing.language import (
+    ENGLISH,
+    MIXED,
+    detect_languages,
+    is_latin,
+    may_be_foreign,
+)
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.serving.scheduler import Scheduler
 
@@ -12,8 +18,8 @@ _SHORT_POST = 500
 
 def model_languages(scorer: Scorer) -> list[str]:
     """The ISO 639 codes of the languages that a model knows; none if it does not say which."""
-    if (language := getattr(scorer.config, "language", None)) not in (None, "auto"):
-        return [str(language)]
+    if (language := scorer.config.language) not in (None, "auto"):
+        return [] if language == MIXED else [str(language)]
     return [ENGLISH] if scorer.provenance.get("data", {}).get("english", True) else []
 
 
