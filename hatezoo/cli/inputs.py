@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from hatezoo.console import note
 from hatezoo.errors import HatezooError, unknown_choice
-from hatezoo.files import check_output, user_path
+from hatezoo.files import check_output
 
 if TYPE_CHECKING:
     from hatezoo.data.posts import Corpus, EncodedPosts
@@ -163,13 +163,6 @@ def is_file(word: str) -> bool:
     return os.path.lexists(word) and not Path(word).is_dir()
 
 
-def refuse_to_overwrite(output: str | None, *inputs: str | None) -> None:
-    """Raise an error if `output` is the same file as one of `inputs`."""
-    for source in inputs:
-        if output and source and is_file(source) and _location(output) == _location(source):
-            raise HatezooError(f"Writing {output} would destroy an input. Name another file.")
-
-
 def check_model_output(
     out: str, kind: str, is_ours: Callable[[Path], object], *inputs: str | None
 ) -> None:
@@ -177,7 +170,3 @@ def check_model_output(
     if out == "-":
         raise HatezooError("A model cannot go to standard output. Name a file with --out.")
     check_output(out, kind, is_ours, inputs=inputs)
-
-
-def _location(path: str) -> str:
-    return os.path.realpath(user_path(path))

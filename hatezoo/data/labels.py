@@ -63,8 +63,10 @@ class LabelColumn(list[Any]):
 
 
 def column_name(labels: Any) -> Any:
-    """The name of a Series, a `LabelColumn` or a DataFrame of one column; else None."""
-    return labels.columns[0] if hasattr(labels, "columns") else getattr(labels, "name", None)
+    """The name of a Series, a `LabelColumn`, or a DataFrame's or Hugging Face dataset's column."""
+    if hasattr(labels, "columns"):
+        return labels.columns[0]
+    return getattr(labels, "name", getattr(labels, "column_name", None))
 
 
 def place(labels: Any, position: int) -> str:

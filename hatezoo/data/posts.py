@@ -285,6 +285,11 @@ def encode_posts(
                 f"There are {len(posts):,} posts and {len(targets):,} labels. Give one each."
             )
         benign = find_harmless(classes, benign_label, column, model)
+        # A Hugging Face ClassLabel gives numbers, and keeps the names that say what they mean.
+        names = getattr(getattr(labels, "features", None), "names", None)
+        if names and benign_label is None and set(classes) <= set(range(len(names))):
+            benign = find_harmless([names[number] for number in classes], None, column, model)
+            column = f"{column} ({', '.join(names)})"
     return EncodedPosts(
         classes=classes,
         benign=benign,
@@ -318,16 +323,3 @@ def label_array(classes: list[Any]) -> np.ndarray:
     types = set(map(type, classes))
     is_uniform = len(types) == 1 and types <= {str, int, float, bool}
     return np.array(classes, dtype=None if is_uniform else object)
-
-
-# To be deleted once every caller uses `encode_posts`.
-
-
-def encode_labels(labels: Any, posts: int) -> tuple[list[Any], np.ndarray]:
-    data = encode_posts([""] * posts, labels).check_learnable()
-    return data.classes, data.targets
-
-
-def find_benign(classes: list[Any], targets: np.ndarray) -> int:
-    found = find_harmless(classes)
-    return int(np.bincount(targets).argmax()) if found is None else found

@@ -16,6 +16,7 @@ MIN_POSTS, MIN_FOLDS = 20, 3
 RARE_SHARE = 0.1
 
 _RESAMPLES = 2000
+_FEW_POSTS = f"it takes {MIN_POSTS} test posts of each class"
 _NO_SPREAD = "the difference does not vary, so its error is unknown"
 
 
@@ -119,6 +120,8 @@ def paired_bootstrap(
     # Rounded, so that equal scores reached by different sums count as a tie.
     differences = np.round(weighted_f1(resampled[0]) - weighted_f1(resampled[1]), 12)
     difference = float(weighted_f1(observed[0]) - weighted_f1(observed[1]))
+    if np.unique(class_indices(labels), return_counts=True)[1].min() < MIN_POSTS:
+        return PairedTest(difference, untested=_FEW_POSTS)
     if not np.ptp(differences):
         return PairedTest(difference, untested=_NO_SPREAD)
     rarer_side = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
@@ -208,7 +211,7 @@ def _t_test(difference: float, parts: Sequence[tuple[float, int]], rarest: int) 
 
     difference, (variances, freedoms) = float(difference), np.transpose(parts)
     if rarest < MIN_POSTS:
-        return PairedTest(difference, untested=f"it takes {MIN_POSTS} test posts of each class")
+        return PairedTest(difference, untested=_FEW_POSTS)
     if variances.sum() < 1e-20:
         return PairedTest(difference, untested=_NO_SPREAD)
 

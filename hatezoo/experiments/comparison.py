@@ -64,7 +64,7 @@ def compare(
         seeds: How often to train each model on each split. The splits stay the same.
         split: Each post's part, such as "train" or "test", or else each post's fold.
         groups: Each post's author or thread, say. A group stays in one fold.
-        columns: A dict or DataFrame with a value for each post, under the names that
+        columns: A dict, DataFrame or Hugging Face dataset with the columns that
             `"column:NAME"` and `slice_column` use. A `Corpus` has its own as well.
         slice_column: Also score each model on the posts with each value of this column.
         holdout: Test on one fifth of the posts, in place of folds.
@@ -83,7 +83,8 @@ def compare(
     )
     options = replace(options, split_column="split=", slice_column=slice_column)
     options = replace(options, group_column=None if groups is None else "groups=")
-    named = {"split=": split, "groups=": groups, **dict({} if columns is None else columns)}
+    names = () if columns is None else getattr(columns, "column_names", columns)
+    named = {"split=": split, "groups=": groups} | {name: columns[name] for name in names}
     named = {name: values for name, values in named.items() if values is not None}
     if labels is not None:
         data: list[Any] = [Corpus("posts", as_posts(texts), labels, columns=named)]

@@ -104,8 +104,8 @@ class _CodePickler(pickle.Pickler):
                 return [self._described[id(value)][0]]
             self._described[id(value)] = len(self._described), value
             return _describe(value)
-        if callable(value) and hasattr(value, "__wrapped__"):  # A cache, or a static method.
-            return [type(value), value.__wrapped__]
+        if isinstance(value, classmethod) or (callable(value) and hasattr(value, "__wrapped__")):
+            return [type(value), value.__wrapped__]  # A cached function, say.
         return None
 
 

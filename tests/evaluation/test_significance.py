@@ -204,6 +204,17 @@ def test_equal_models_differ_at_most_one_time_in_twenty(simulate, design):
     assert simulate(300, *design).max() <= binom.ppf(0.95, 300, 0.05) / 300
 
 
+def bootstrap_rate(trials, positives, negatives):
+    random, labels = np.random.default_rng(0), np.arange(positives + negatives) < positives
+    pairs = 1.5 * (labels - 0.5) + random.normal(size=(trials, 2, len(labels))) > 0
+    return np.mean([paired_bootstrap(labels, *pair, resamples=500).p < 0.05 for pair in pairs])
+
+
+def test_the_paired_bootstrap_keeps_its_rate_or_is_not_given():
+    assert bootstrap_rate(300, 20, 80) <= binom.ppf(0.95, 300, 0.05) / 300
+    assert "20 test posts" in paired_bootstrap([0, 1] * 19, [0, 1] * 19, [0] * 38).untested
+
+
 def test_a_real_difference_is_found():
     assert rates_on_one_split(20, 200, 200, 3, 0.02, gain=1).min() > 0.8
     assert rates_over_folds(20, 5, 200, 200, gain=0.4).min() > 0.8

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -236,6 +237,26 @@ def test_with_no_harmless_class_nothing_depends_on_one():
     harmful = approved.predictions.query("label == 'harmful'")["row"]
     assert {LABELS[row] for row in harmful} == {"rude"}
     assert "labels from the column 'approved'" in str(approved)
+
+
+class HubColumn:
+    """What `datasets.Dataset[name]` gives: no list, with a name and perhaps names for classes."""
+
+    def __init__(self, values, column_name, names=None):
+        self.values, self.column_name = values, column_name
+        self.features = SimpleNamespace(names=names)
+
+    def __iter__(self):
+        return iter(self.values)
+
+
+def test_a_hugging_face_column_is_a_list_whose_class_names_count():
+    numbers = [int(label == "ok") for label in LABELS]
+    labels, groups = HubColumn(numbers, "label", ["hate", "not hate"]), HubColumn(range(60), "id")
+    result = hatezoo.compare([linear()], HubColumn(TEXTS, "text"), labels, groups=groups, folds=2)
+    assert "'1' is harmless" in str(result)
+    assert encode_posts(TEXTS, HubColumn(numbers, "approved")).benign_label == 1
+    assert encode_posts(TEXTS, HubColumn(numbers, "label", ["left", "right"])).benign is None
 
 
 def test_slices_are_scored_apart():

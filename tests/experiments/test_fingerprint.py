@@ -31,7 +31,15 @@ class Rule:
 
     @functools.cached_property
     def limit(self):
+        return self.base() * self.factor()
+
+    @classmethod
+    def base(cls):
         return 70
+
+    @staticmethod
+    def factor():
+        return 1
 
 @functools.lru_cache
 def is_rude(text):
