@@ -16,6 +16,7 @@ from hatezoo.data.splits import assign_folds, group_repeats
 from hatezoo.evaluation.metrics import classification_metrics
 from hatezoo.evaluation.significance import bootstrap_intervals
 from hatezoo.experiments import resources
+from hatezoo.experiments.fingerprint import library_digest
 from hatezoo.experiments.folds import (
     COSTS,
     Dataset,
@@ -112,7 +113,7 @@ def plan(request: Request) -> list[Job | NotRun]:
     bicaps = BiCapsConfig.of(get_recipe("bicaps").known(changes))
     found = resources.find_resources(bicaps, request.strict)
     setup = f"{request.setup({'all': found.names['vectors']})}, lexicons {found.lexicons}"
-    # Rows from before there was such a setting kept every word, so they are ranked apart.
+    # Rows stored by release 0.1.0 kept every word, so they are ranked apart.
     setup += f", min_posts={FOR_OWN_POSTS['min_posts']}" * ("min_posts" not in request.settings)
 
     entries = missing_rows(missing, setup)
@@ -123,7 +124,8 @@ def plan(request: Request) -> list[Job | NotRun]:
             size=len(corpus.texts),
             setup=setup,
             columns={"corpus": name, "protocol": "one split"},
-            settings={"corpus": resources.corpus_digest(corpus)},
+            # Unlike a paper's protocol, these models' training changes from release to release.
+            settings={"corpus": resources.corpus_digest(corpus), "code": library_digest("hatezoo")},
         )
         source = {"name": name, "splits": sorted(set(corpus.splits or ()) - {"test"})}
         for model, recipe in recipes.items():

@@ -130,7 +130,7 @@ def _check_outputs(store: Store, title: str) -> None:
 
 def published(package: str) -> dict[str, Any]:
     """A paper's `published.toml`. "scores" is its `published.csv`, by the columns in "keys"."""
-    figures = load_prose(package, "published.toml") | {"scores": {}}
+    figures: dict[str, Any] = load_prose(package, "published.toml") | {"scores": {}}
     for line in csv.DictReader(load_template(package, "published.csv").splitlines()):
         key = tuple(line.pop(column) for column in figures["keys"])
         figures["scores"][key] = {name: float(value) for name, value in line.items() if value}

@@ -89,8 +89,10 @@ def _markdown(layout: Mapping[str, Any], rows: Results, across: Sequence[str]) -
     by_labels: dict[Any, tuple[list[str], dict[str, Record]]] = {}
     for at, row in enumerate(rows):
         labels = [_cell(row, ways) or EMPTY for _, *ways in layout["labels"]]
-        _, line = by_labels.setdefault(tuple(labels) if "across" in layout else at, (labels, {}))
-        line[row.get(layout.get("across", ""), "")] = row
+        _, by_value = by_labels.setdefault(
+            tuple(labels) if "across" in layout else at, (labels, {})
+        )
+        by_value[row.get(layout.get("across", ""), "")] = row
     header = [heading for heading, *_ in layout["labels"]]
     lines = [list(labels) for labels, _ in by_labels.values()]
 
@@ -100,7 +102,7 @@ def _markdown(layout: Mapping[str, Any], rows: Results, across: Sequence[str]) -
             line[:size] = [""] * size
 
     for value in across:
-        own = [line.get(value, {}) for _, line in by_labels.values()]
+        own = [by_value.get(value, {}) for _, by_value in by_labels.values()]
         for heading, *ways in layout.get("figures", ()):
             cells = [_cell(row, ways) for row in own]
             if any(cells):

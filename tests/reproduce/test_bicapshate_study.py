@@ -148,6 +148,7 @@ def test_the_tables_put_each_row_in_its_place(tmp_path, sections):
 
 
 @pytest.mark.usefixtures("unoptimised_graphs")
+@pytest.mark.filterwarnings("ignore:tiny-bert cannot read")
 def test_each_kind_of_system_trains_without_bicapshates_own_row(tiny_bert, tmp_path, eagerly):
     def execute(job, advance):
         return (eagerly if job.name.endswith("bert") else in_this_process)(job, advance)

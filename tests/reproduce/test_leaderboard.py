@@ -57,6 +57,16 @@ def test_a_setting_goes_to_the_models_that_have_it():
         plan(models=("bart",))
 
 
+def test_a_row_is_reused_only_by_the_code_that_made_it(monkeypatch):
+    def key():
+        return plan(models=("tfidf",))["sample: tfidf"].key
+
+    usual = key()
+    assert key() == usual
+    monkeypatch.setattr(leaderboard, "library_digest", lambda name: "another release")
+    assert key() != usual
+
+
 def test_a_row_holds_what_a_user_would_measure(tmp_path):
     request = Request(vectors="random", models=("naive-bayes", "minilm"))
     printed = papers.reproduce("leaderboard", request, tmp_path, in_this_process)

@@ -1,13 +1,16 @@
 """What `reproduce` may replace in its folder."""
 
+import re
 import shutil
 from pathlib import Path
+from random import Random
+from unittest.mock import MagicMock
 
 import pytest
 
 from hatezoo.errors import HatezooError
 from hatezoo.experiments.jobs import Store
-from hatezoo.reproduce import papers
+from hatezoo.reproduce import papers, reporting
 from hatezoo.reproduce.papers import PAPERS, Request
 
 ROOT = Path(__file__).parents[2]
@@ -51,3 +54,24 @@ def test_a_report_is_replaced_even_if_its_rows_were_deleted(paper, tmp_path):
         papers.reproduce(paper, request, tmp_path, execute=None)
     report = Store(tmp_path, paper).report.read_text(encoding="utf-8")
     assert "not run" in report and "|" not in report
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_any_part_of_a_run_can_be_reported(paper, tmp_path, monkeypatch):
+    """A run may be narrowed or interrupted anywhere. No plot is drawn, to save time."""
+    report, store = papers._module(paper, "report"), Store(tmp_path, paper)
+    for name in ("panel_grid", "confusion_figure", "add_legend", "_sweeps", "_plot"):
+        monkeypatch.setattr(report, name, MagicMock(side_effect=_figure), raising=False)
+    monkeypatch.setattr(reporting, "embed_figure", lambda *_: "A plot.")
+    monkeypatch.setattr(report, "draw_confusion", MagicMock(), raising=False)
+    recorded, random = Store(ROOT / "results", paper).rows(), Random(0)
+    for size in (1, 2, 8):
+        rows = random.sample(recorded, size)
+        monkeypatch.setattr(store, "rows", rows.copy)
+        text = report.report(store) + report.summary(rows)
+        assert not re.search(r"\bnan\b|None|[{}]", text)
+        assert all(row["setup"] in text for row in rows if row["status"] == "done")
+
+
+def _figure(panels=(), *_, **__):
+    return MagicMock(axes=[MagicMock() for _ in panels] if isinstance(panels, list) else [])

@@ -75,6 +75,18 @@ def test_check_fails_until_the_pages_are_updated(tmp_path):
     assert main([*root, "--check"]) == 0
 
 
+def test_only_the_named_pages_are_updated(tmp_path):
+    page, root = "<!-- generated: edos -->\n<!-- end -->\n", ["--root", str(tmp_path)]
+    (tmp_path / "docs").mkdir()
+    for name in ("README.md", "docs/one.md"):
+        (tmp_path / name).write_text(page)
+    assert main([*root, "docs/one.md"]) == 0
+    assert "Not recorded." in (tmp_path / "docs" / "one.md").read_text()
+    assert (tmp_path / "README.md").read_text() == page
+    with pytest.raises(SystemExit, match="2"):
+        main([*root, "docs/other.md"])
+
+
 def test_the_presets_table_says_what_was_not_run():
     surge = {"surge-toxicity": {"attributes": {"toxicity": {"auc": 0.75}}}}
     sections = {"attributes": {"corpora": surge}, "hatecheck": {"auc": 0.5}}

@@ -344,7 +344,7 @@ def run_system(
 
     curves: Arrays = {}
     if system.model == TUNED.model:  # As for a user: with class weights and early stopping.
-        settings = AS_PUBLISHED | config.to_dict()
+        settings: Record = AS_PUBLISHED | config.to_dict()
         tuned = HateClassifier(system.model, seed=seed, benign_label=benign, **settings)
         tuned.fit(data.texts_at(train), data.labels[train])
         predict, scores["kept_epoch"] = tuned.predict_proba, tuned.scorer_.provenance["kept_epoch"]

@@ -189,7 +189,7 @@ def _section(store: Store, rows: Results) -> str:
         return TEMPLATE.text("local_files" if listed else "no_local_files", listed=listed)
 
     rules = {rule: f"{rule}_" for rule in protocol.RULES}
-    methods = {method: f"deletion_{method}_" for method in protocol.METHODS}
+    methods: dict[str, str] = {method: f"deletion_{method}_" for method in protocol.METHODS}
     sentiments = _stacked(_rows_of(rows, _DESCRIPTION), "rule", rules)
     deletions = _stacked(_rows_of(rows, DEEPHATE), "method", methods)
     return TEMPLATE.text(

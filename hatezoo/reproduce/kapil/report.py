@@ -221,7 +221,7 @@ def _store_bootstraps(store: Store) -> None:
             if not store.reuse(job):
                 predicted = (one["cv_probabilities"].argmax(axis=1) for one in (first, second))
                 found = paired_bootstrap(first["cv_labels"], *predicted)
-                figures = {"difference": found.difference, "p": found.p}
+                figures = {"difference": found.difference, "p": found.p, "untested": found.untested}
                 store.save(job, Outcome(figures | found.interval._asdict()))
 
 
