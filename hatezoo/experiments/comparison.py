@@ -155,7 +155,9 @@ def run_comparison(
 def _pretrained_on(scorer: Scorer | None, corpora: list[str]) -> list[str]:
     """The `corpora` that a saved model names as its sources, without a record of which posts."""
     record = scorer.provenance if scorer else {}
-    sources = [*record.get("corpora", ()), {} if scorer and scorer.seen else record.get("data", {})]
+    sources = list(record.get("corpora", ()))
+    if scorer and not scorer.seen:
+        sources.append(record.get("data", {}))
     return [name for name in corpora if any(source.get("name") == name for source in sources)]
 
 
@@ -211,7 +213,7 @@ def _task(candidate: Candidate, design: Design, seed: int) -> tuple[Task, Record
     scores = design.given[candidate.column][tested]
     is_benign = np.array([label == design.benign for label in design.data.classes])
     predictions = (scores - 1e-12 * is_benign).argmax(axis=1)  # A score of 0.5 is flagged.
-    no_losses = {name: [[]] * len(design.data.splits) for name in LOSSES}
+    no_losses: Record = {name: [[]] * len(design.data.splits) for name in LOSSES}
     outcome = Outcome({}, no_losses, {"scores": scores, "predictions": predictions})
     return partial(_given, outcome), {"column": digest(scores.tolist())}
 
