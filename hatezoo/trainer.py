@@ -1,11 +1,13 @@
-"""Training without `keras.Model.fit`, for runs that train one network many times.
+"""The one training loop, and batches of similar length to run it on.
 
-`fit` pads every batch to one width, and traces each new model for seconds. Here posts of similar
-length share a batch, padded to its longest post, and one trace serves every width and every fold.
+`train` is Keras's `fit` with what every run needs: early stopping, weight averaging and a check for
+divergence. Given arrays, it pads every batch to one width. `Trainer` gives it batches that are cut
+to their longest post, and keeps one trace for every width and every fold.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,9 +17,46 @@ from hatezoo.recipe import Inputs, class_probabilities
 if TYPE_CHECKING:
     import keras
 
+History = dict[str, list[float]]
+
 # Sorting a whole epoch would give the same batches every time; sorting this many at once does not.
 _POOLED_BATCHES = 16
 _SCORING_BATCH = 256
+
+
+def train(
+    model: "keras.Model",
+    *examples: Any,
+    patience: int | None = None,
+    monitor: str = "val_loss",
+    callbacks: Sequence[Any] = (),
+    **fit_options: Any,
+) -> tuple[History, int]:
+    """Train a compiled model. Return its history, and the epoch whose weights it holds, from 1.
+
+    Args:
+        model: The network.
+        examples: The inputs and targets, as `keras.Model.fit` takes them.
+        patience: Stop after this many epochs without a better `monitor`, and keep the first best
+            epoch's weights. None runs every epoch.
+        monitor: A key of the history. A loss is better when lower, and anything else when higher.
+        callbacks: Keras callbacks. They run before early stopping, so one may log `monitor`.
+        **fit_options: Further arguments of `fit`, such as `epochs` and `validation_data`.
+    """
+    from keras.callbacks import EarlyStopping, SwapEMAWeights, TerminateOnNaN
+
+    callbacks = [*callbacks, TerminateOnNaN()]
+    if model.optimizer.use_ema:  # Validate and keep the moving average of the weights.
+        callbacks.insert(0, SwapEMAWeights(swap_on_epoch=True))
+    stopping = None
+    if patience is not None:
+        mode = "min" if monitor.endswith("loss") else "max"
+        stopping = EarlyStopping(monitor, patience=patience, mode=mode, restore_best_weights=True)
+        callbacks.append(stopping)
+    history = model.fit(*examples, callbacks=callbacks, verbose=0, **fit_options).history
+    if not all(np.isfinite(values).all() for values in model.get_weights()):
+        raise HatezooError("Training diverged: the weights overflowed. Lower learning_rate.")
+    return history, stopping.best_epoch + 1 if stopping else len(history["loss"])
 
 
 def length_batches(
@@ -35,7 +74,7 @@ def _chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:
 
 
 class Trainer:
-    """Trains and runs a compiled network on integer labels.
+    """Trains and runs a compiled network, on batches of any width.
 
     An input of shape `(batch, None)` holds ids that are padded at the end with zeros, and each
     batch is cut to its longest post. The network's output must not depend on that padding. Other
@@ -48,19 +87,10 @@ class Trainer:
         self.model = model
         model.optimizer.build(model.trainable_variables)
         self._untrained_optimizer = [variable.numpy() for variable in model.optimizer.variables]
-        specs = {x.name: tf.TensorSpec(x.shape, x.dtype) for x in model.inputs}
+        specs = self._specs = {x.name: tf.TensorSpec(x.shape, x.dtype) for x in model.inputs}
         self._ragged = [name for name, spec in specs.items() if spec.shape[1] is None]
-
-        def step(inputs: Inputs, labels: np.ndarray) -> None:
-            with tf.GradientTape() as tape:
-                outputs = model(inputs, training=True)
-                loss = model.compute_loss(inputs, labels, outputs)
-            weights = model.trainable_weights
-            model.optimizer.apply(tape.gradient(loss, weights), weights)
-
-        labels = tf.TensorSpec([None], tf.int32)
-        self._step = tf.function(step, input_signature=[specs, labels], autograph=False)
         self._run = tf.function(lambda x: model(x), input_signature=[specs], autograph=False)
+        self._dataset: Any = None
 
     @classmethod
     def seeded(
@@ -100,32 +130,56 @@ class Trainer:
 
         Keeps the first best epoch's weights, and returns each epoch's F1.
         """
-        rng = np.random.default_rng(seed)
-        history: list[float] = []
-        for epoch in range(epochs):
-            self.train_epoch(*training, batch_size, rng)
-            history.append(_weighted_f1(validation[1], self.predict(validation[0])))
-            best = np.argmax(history)
-            if best == epoch:
-                weights = self.model.get_weights()
-            elif epoch - best >= patience:
-                break
-        self.model.set_weights(weights)
-        return history
+        from keras.callbacks import LambdaCallback
+        from sklearn.metrics import f1_score
+
+        def validate(_: int, logs: dict[str, float]) -> None:
+            predicted = self.predict(validation[0]).argmax(axis=1)
+            logs["val_f1"] = f1_score(validation[1], predicted, average="weighted", zero_division=0)
+
+        return self.train_epoch(
+            *training,
+            batch_size,
+            np.random.default_rng(seed),
+            epochs,
+            patience=patience,
+            monitor="val_f1",
+            callbacks=[LambdaCallback(on_epoch_end=validate)],
+        )["val_f1"]
 
     def train_epoch(
-        self, inputs: Inputs, labels: np.ndarray, batch_size: int, rng: np.random.Generator
-    ) -> None:
-        """One pass over the posts, shuffled by `rng`."""
-        lengths = self._lengths(inputs)
-        batches = length_batches(lengths, batch_size, rng)
-        trimmed = self._trimmed(inputs, lengths, batches)
-        self.train_batches(zip(trimmed, (labels[rows] for rows in batches), strict=True))
+        self,
+        inputs: Inputs,
+        labels: np.ndarray,
+        batch_size: int,
+        rng: np.random.Generator,
+        epochs: int = 1,
+        **options: Any,
+    ) -> History:
+        """Pass over the posts, shuffled by `rng` for each epoch. `options` are those of `train`."""
+        lengths, labels = self._lengths(inputs), labels.astype(np.int32)
+        rows = [one for _ in range(epochs) for one in length_batches(lengths, batch_size, rng)]
+        batches = zip(self._trimmed(inputs, lengths, rows), map(labels.take, rows), strict=True)
+        return self.train_batches(batches, len(rows) // epochs, epochs=epochs, **options)
 
-    def train_batches(self, batches: Iterable[tuple[Inputs, np.ndarray]]) -> None:
-        """One step for each batch of inputs and labels, as it is given."""
-        for inputs, labels in batches:
-            self._step(inputs, labels.astype(np.int32))
+    def train_batches(
+        self, batches: Iterable[tuple[Inputs, Any]], steps: int, **options: Any
+    ) -> History:
+        """Train on batches of inputs and targets as they are given, `steps` to an epoch."""
+        import keras
+        import tensorflow as tf
+
+        batches = iter(batches)
+        first = next(batches)
+        self._batches = chain([first], batches)
+        if self._dataset is None:  # Making one takes as long as a few steps.
+            targets = keras.tree.map_structure(
+                lambda array: tf.TensorSpec([None, *array.shape[1:]], array.dtype), first[1]
+            )
+            self._dataset = tf.data.Dataset.from_generator(
+                lambda: self._batches, output_signature=(self._specs, targets)
+            )
+        return train(self.model, self._dataset, steps_per_epoch=steps, shuffle=False, **options)[0]
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         """A row of class probabilities for each post."""
@@ -151,11 +205,3 @@ class Trainer:
                 name: values[rows, : lengths[rows].max()] if name in self._ragged else values[rows]
                 for name, values in inputs.items()
             }
-
-
-def _weighted_f1(labels: np.ndarray, probabilities: np.ndarray) -> float:
-    from sklearn.metrics import f1_score
-
-    if np.isnan(probabilities).any():
-        raise HatezooError("Training diverged. Lower learning_rate.")
-    return f1_score(labels, probabilities.argmax(axis=1), average="weighted", zero_division=0)

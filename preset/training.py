@@ -1,18 +1,18 @@
-"""One pass of Keras's `fit` over word pieces, in batches of similar length."""
+"""One training pass over word pieces, in batches of similar length."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 from keras import ops
 
 from hatezoo.bicaps.tuned.pieces import padded
 from hatezoo.console import note
 from hatezoo.layers.head import MaskedBinaryCrossentropy
-from hatezoo.trainer import length_batches
+from hatezoo.recipe import Inputs
+from hatezoo.trainer import Trainer, length_batches
 from preset.labels import ATTRIBUTES, CLASSES
 from preset.targets import SOURCES
 
@@ -45,31 +45,20 @@ def train(
     epochs = np.split(np.arange(len(lengths)), np.cumsum(epoch_sizes[:-1], dtype=int))
     batches = [rows[at] for rows in epochs for at in length_batches(lengths[rows], batch_size, rng)]
 
-    fields = targets.dtype.names or ()
+    def batch(rows: np.ndarray) -> tuple[Inputs, dict[str, np.ndarray]]:
+        pieces = padded([sequences[row] for row in rows], max(lengths[rows].max(), 1))
+        fields = targets.dtype.names or ()
+        return {model.inputs[0].name: pieces}, {name: targets[name][rows] for name in fields}
 
-    def generate() -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
-        for rows in batches:
-            pieces = padded([sequences[row] for row in rows], max(lengths[rows].max(), 1))
-            yield pieces, {name: targets[name][rows] for name in fields}
-
-    signature = keras.tree.map_structure(
-        lambda array: tf.TensorSpec([None, *array.shape[1:]], array.dtype),
-        {name: targets[name] for name in fields},
-    )
-    dataset = tf.data.Dataset.from_generator(
-        generate, output_signature=(tf.TensorSpec([None, None], "int32"), signature)
-    )
     warm_up = max(round(_WARM_UP_SHARE * len(batches)), 1)
     schedule = keras.optimizers.schedules.CosineDecay(
         0.0, max(len(batches) - warm_up, 1), warmup_target=learning_rate, warmup_steps=warm_up
     )
     optimizer = keras.optimizers.Adam(schedule, beta_2=0.99, global_clipnorm=1.0)
-    trainer = WithCorpusBias(model, scale=_BIAS_LEARNING_RATE / learning_rate)
-    trainer.compile(optimizer, jit_compile=False)
+    biased = WithCorpusBias(model, scale=_BIAS_LEARNING_RATE / learning_rate)
+    biased.compile(optimizer, jit_compile=False)
     steps = len(batches)
-    trainer.fit(
-        dataset, steps_per_epoch=steps, shuffle=False, callbacks=[_Progress(steps)], verbose=0
-    )
+    Trainer(biased).train_batches(map(batch, batches), steps, callbacks=[_Progress(steps)])
 
 
 class WithCorpusBias(keras.Model):
@@ -89,7 +78,13 @@ class WithCorpusBias(keras.Model):
         self.bias = self.add_weight((len(SOURCES) - 1, len(CLASSES) + len(ATTRIBUTES)), "zeros")
         self.built = True
 
-    def call(self, pieces: Tensor, training: bool = False) -> Tensor:
+    @property
+    def inputs(self) -> list[Tensor]:
+        """The network's one input."""
+        return self.network.inputs
+
+    def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
+        [pieces] = inputs.values()
         return self.network(pieces, training=training)
 
     def compute_loss(self, x: Tensor, y: Tensor, y_pred: Tensor, sample_weight: None) -> Tensor:

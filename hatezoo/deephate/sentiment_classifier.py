@@ -81,10 +81,10 @@ def train_classifier(
     model.compile(
         RunningPowerAdamax(DEFAULT_LEARNING_RATES["adamax"], epsilon=TORCH_EPSILON),
         keras.losses.SparseCategoricalCrossentropy(from_logits=True),
+        jit_compile=False,
     )
-    trainer = Trainer(model)
-    for _ in range(epochs):
-        trainer.train_batches(_batches(tokens, labels, rng))
+    batches = (batch for _ in range(epochs) for batch in _batches(tokens, labels, rng))
+    Trainer(model).train_batches(batches, -(-len(tokens) // BATCH_SIZE), epochs=epochs)
     return classifier
 
 
@@ -96,7 +96,7 @@ def _batches(
     order = np.argsort(lengths + rng.uniform(0, _LENGTH_JITTER, len(lengths)))
     for start in rng.permutation(range(0, len(order), BATCH_SIZE)):
         rows = order[start : start + BATCH_SIZE]
-        yield {"tokens": tokens[rows, -lengths[rows].max() :]}, labels[rows]
+        yield {"tokens": tokens[rows, -lengths[rows].max() :]}, labels[rows].astype(np.int32)
 
 
 class RunningPowerAdamax(FusedAdamax):

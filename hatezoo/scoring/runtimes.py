@@ -11,6 +11,7 @@ from weakref import WeakSet
 
 import numpy as np
 
+from hatezoo.parallel import thread_limit
 from hatezoo.recipe import Config, Inputs, Recipe
 from hatezoo.scoring.weights import Weights, get_weights, set_weights
 
@@ -52,7 +53,7 @@ class OnnxNetwork:
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        options.intra_op_num_threads = self.threads
+        options.intra_op_num_threads = self.threads or thread_limit()
         # Idle threads would otherwise spin while Python prepares the next batch.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # A graph can name files to read weights from. There are none in this "folder".

@@ -175,6 +175,8 @@ def _is_consistent(scorer: Scorer) -> bool:
     config, classes, attributes = scorer.config, scorer.classes, scorer.attributes
     if config.multi_label:
         can_predict = scorer.benign is None and len(scorer.label_thresholds) == len(classes)
+    elif scorer.benign is None:
+        can_predict = scorer.threshold is None
     else:
         can_predict = type(scorer.benign) is int and 0 <= scorer.benign < len(classes)
     return (

@@ -21,13 +21,15 @@ def assemble(
     seed: int,
     targets: np.ndarray | None = None,
     weights: np.ndarray | None = None,
+    target_texts: Sequence[str] | None = None,
 ) -> tuple[Fitted, "keras.Model"]:
     """Fit the featurizer on the training `texts`, and build a network of the matching sizes.
 
     The seed also fixes the shuffling and dropout of the `fit` that follows. A recipe that has a
     solver needs no `fit`: given each post's class in `targets`, it comes back trained. With
     `multi_label`, `targets` has a column for each label, NaN where it is missing, and `weights`
-    may have the same shape.
+    may have the same shape. `target_texts` are the targets' posts if those are not `texts`, as when
+    a soft label is a row for each class.
     """
     if config.multi_label and not recipe.supports_multi_label:
         raise HatezooError(
@@ -36,7 +38,7 @@ def assemble(
     fitted = recipe.featurizer.fit(config, texts, seed)
     if recipe.solve and targets is not None:
         weights = np.ones(len(targets)) if weights is None else weights
-        fitted = recipe.solve(fitted, texts, targets, weights, seed)
+        fitted = recipe.solve(fitted, target_texts or texts, targets, weights, seed)
 
     import keras
 

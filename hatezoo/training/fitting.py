@@ -12,18 +12,18 @@ import numpy as np
 
 from hatezoo.console import note
 from hatezoo.data.seen import SeenPosts
-from hatezoo.errors import HatezooError, HatezooWarning
+from hatezoo.errors import HatezooWarning
 from hatezoo.recipe import Config, Recipe
 from hatezoo.scoring.runtimes import KerasNetwork
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.storage.saved import without_folders
+from hatezoo.trainer import History, train
 from hatezoo.training.assembly import assemble
 from hatezoo.training.options import Options
 from hatezoo.training.training_set import TrainingSet
 from hatezoo.training.validation import hold_out, validate
 from hatezoo.version import __version__
 
-History = dict[str, list[float]]
 
 
 def fit_scorer(
@@ -33,27 +33,47 @@ def fit_scorer(
     started = time.perf_counter()
     config = config.updated({"num_classes": len(data.classes), "multi_label": data.multi_label})
     held_out = _validation_rows(data, options)
-    weights = data.loss_weights()
-    training = data[~held_out]
+    rows, loss = data.for_loss()
+    weights, is_training = loss.loss_weights(), ~held_out[rows]
+    training = data.posts[~held_out].tolist()
     fitted, model = assemble(
         recipe,
         config,
-        training.posts.tolist(),
+        training,
         int(options.seed),
-        training.targets,
-        weights[~held_out],
+        loss.targets[is_training],
+        weights[is_training],
+        loss.posts[is_training].tolist(),
     )
     network = KerasNetwork(model)
 
-    def dataset(rows: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
-        inputs = network.arrange(fitted.featurizer.transform(data.posts[rows].tolist()))
-        return inputs, data.targets[rows], weights[rows]
+    def dataset(part: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
+        inputs = network.arrange(fitted.featurizer.transform(loss.posts[part].tolist()))
+        return inputs, loss.targets[part], weights[part]
+
+    def report(epoch: int, logs: Mapping[str, float]) -> None:
+        figures = ", ".join(f"{name} {value:.4f}" for name, value in logs.items())
+        note(f"Epoch {epoch + 1}/{config.epochs}: {figures}")
 
     history: History = {}
     kept_epoch = 0
     if not recipe.solve:
-        validation = dataset(held_out) if held_out.any() else None
-        history, kept_epoch = _run_epochs(model, config, options, dataset(~held_out), validation)
+        from keras.callbacks import LambdaCallback
+
+        progress = [LambdaCallback(on_epoch_end=report)] if options.verbose else []
+        inputs, targets, sample_weight = dataset(is_training)
+        history, kept_epoch = train(
+            model,
+            inputs,
+            targets,
+            sample_weight=sample_weight,
+            validation_data=dataset(~is_training) if held_out.any() else None,
+            validation_batch_size=max(config.batch_size, 256),
+            batch_size=config.batch_size,
+            epochs=config.epochs,
+            patience=options.patience if held_out.any() else None,
+            callbacks=[*(options.callbacks or []), *progress],
+        )
     scorer = Scorer(
         recipe=recipe,
         config=fitted.config,
@@ -106,42 +126,6 @@ def _validation_rows(data: TrainingSet, options: Options) -> np.ndarray:
         message = "Too few posts to hold any out: no early stopping, tuned threshold or scores."
         warnings.warn(message, HatezooWarning, stacklevel=5)
     return held_out
-
-
-def _run_epochs(
-    model: Any, config: Config, options: Options, training: Any, validation: Any
-) -> tuple[History, int]:
-    """Fit, and return the history and the epoch whose weights the model holds, from 1."""
-    from keras.callbacks import EarlyStopping, LambdaCallback, SwapEMAWeights, TerminateOnNaN
-
-    def report(epoch: int, logs: Mapping[str, float]) -> None:
-        figures = ", ".join(f"{name} {value:.4f}" for name, value in logs.items())
-        note(f"Epoch {epoch + 1}/{config.epochs}: {figures}")
-
-    callbacks = [*(options.callbacks or []), TerminateOnNaN()]
-    if model.optimizer.use_ema:  # Validate and keep the moving average of the weights.
-        callbacks.insert(0, SwapEMAWeights(swap_on_epoch=True))
-    if options.verbose:
-        callbacks.append(LambdaCallback(on_epoch_end=report))
-    stopping = None
-    if validation is not None and options.patience is not None:
-        stopping = EarlyStopping(patience=options.patience, restore_best_weights=True)
-        callbacks.append(stopping)
-    inputs, targets, weights = training
-    history = model.fit(
-        inputs,
-        targets,
-        sample_weight=weights,
-        validation_data=validation,
-        validation_batch_size=max(config.batch_size, 256),
-        batch_size=config.batch_size,
-        epochs=config.epochs,
-        callbacks=callbacks,
-        verbose=0,
-    ).history
-    if not all(np.isfinite(values).all() for values in model.get_weights()):
-        raise HatezooError("Training diverged: the weights overflowed. Lower learning_rate.")
-    return history, stopping.best_epoch + 1 if stopping else len(history["loss"])
 
 
 def library_versions() -> dict[str, str]:

@@ -78,7 +78,9 @@ class HeadTrainer:
     def __init__(self, pretrained: Pretrained, features: Features, data: TrainingSet) -> None:
         self.pretrained, self.features, self.data = pretrained, features, data
         self.harmful = [at for at in range(len(data.classes)) if at != data.benign]
-        self.exclusive = not data.multi_label and len(data.classes) > 2
+        if data.benign is None and not data.multi_label:  # Then none gets a prior or a floor.
+            self.harmful = []
+        self.exclusive = not data.multi_label and len(self.harmful) != 1
         # Two classes need only the harmful one's sigmoid.
         self.columns = list(range(len(data.classes))) if self.exclusive else self.harmful
         self.floors = self._floors()
@@ -125,10 +127,11 @@ class HeadTrainer:
         prior_std: np.ndarray,
         start: np.ndarray | None = None,
     ) -> np.ndarray:
+        rows, loss = self.data.for_loss()
         return fit_logistic(
-            features,
-            np.nan_to_num(self.data.indicators[:, self.columns]),
-            self.data.loss_weights().reshape(len(self.data), -1),
+            features[rows],
+            np.nan_to_num(loss.indicators[:, self.columns]),
+            loss.loss_weights().reshape(len(loss), -1),
             prior=prior[:, self.columns],
             prior_std=prior_std,
             exclusive=self.exclusive,

@@ -42,6 +42,7 @@ class Pretrained:
                 f"{source} is a {scorer.recipe.name} model. Training can start only from a preset "
                 f"or a saved {TUNED.name} model."
             )
+        scorer.require_benign(f"Training from {source}")
         self.encoder = encoder_of(as_onnx(scorer))
         self.weights = scorer.network.weights
 
