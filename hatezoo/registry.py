@@ -30,8 +30,6 @@ RECIPES: dict[str, Recipe] = {
     ]
 }
 
-ALIASES: dict[str, str] = {}
-
 PRESETS = {"default": Path(__file__).parent / "presets" / "default.hatezoo"}
 """The trained models that come with the package."""
 

@@ -122,6 +122,7 @@ def describe(scorer: Scorer) -> dict[str, Any]:
         "threshold": scorer.threshold,
         "label_thresholds": scorer.label_thresholds,
         "attributes": scorer.attributes,
+        "emptied_is_blank": scorer.emptied_is_blank,
         "scores": scorer.scores,
         "provenance": scorer.provenance,
     }
@@ -159,9 +160,10 @@ def _restore(manifest: Mapping[str, Any], files: Mapping[str, bytes], runtime: R
         classes=manifest["classes"],
         benign=manifest["benign"],
         threshold=manifest["threshold"],
-        # Version 1 has neither of these.
+        # Older versions lack these.
         label_thresholds=manifest.get("label_thresholds", []),
         attributes=manifest.get("attributes", []),
+        emptied_is_blank=bool(manifest.get("emptied_is_blank", False)),
         scores=dict(manifest["scores"]),
         provenance=dict(manifest["provenance"]),
         seen=[SeenPosts.from_state(run) for run in json.loads(files.get(SEEN, b"[]"))],
