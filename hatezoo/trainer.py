@@ -1,12 +1,13 @@
-"""The one training loop, and batches of similar length to run it on.
+"""Training a compiled network. Every run goes through `train`: a user's, a paper's, the preset's.
 
-`train` is Keras's `fit` with what every run needs: early stopping, weight averaging and a check for
-divergence. Given arrays, it pads every batch to one width. `Trainer` gives it batches that are cut
-to their longest post, and keeps one trace for every width and every fold.
+`train` adds early stopping, weight averaging and a check for divergence to Keras's `fit`. That pads
+every batch to one width, and traces each new model for seconds. So `Trainer` takes the steps in its
+place where posts of similar length share a batch: one trace serves every width and every fold.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,17 +31,19 @@ def train(
     patience: int | None = None,
     monitor: str = "val_loss",
     callbacks: Sequence[Any] = (),
+    fit: Callable[..., "keras.callbacks.History"] | None = None,
     **fit_options: Any,
 ) -> tuple[History, int]:
     """Train a compiled model. Return its history, and the epoch whose weights it holds, from 1.
 
     Args:
         model: The network.
-        examples: The inputs and targets, as `keras.Model.fit` takes them.
+        examples: The inputs and targets, as `fit` takes them.
         patience: Stop after this many epochs without a better `monitor`, and keep the first best
             epoch's weights. None runs every epoch.
         monitor: A key of the history. A loss is better when lower, and anything else when higher.
         callbacks: Keras callbacks. They run before early stopping, so one may log `monitor`.
+        fit: Takes the steps, in place of `model.fit`.
         **fit_options: Further arguments of `fit`, such as `epochs` and `validation_data`.
     """
     from keras.callbacks import EarlyStopping, SwapEMAWeights, TerminateOnNaN
@@ -53,10 +56,11 @@ def train(
         mode = "min" if monitor.endswith("loss") else "max"
         stopping = EarlyStopping(monitor, patience=patience, mode=mode, restore_best_weights=True)
         callbacks.append(stopping)
-    history = model.fit(*examples, callbacks=callbacks, verbose=0, **fit_options).history
+    fit = fit or partial(model.fit, verbose=0)
+    run = fit(*examples, callbacks=callbacks, **fit_options)
     if not all(np.isfinite(values).all() for values in model.get_weights()):
         raise HatezooError("Training diverged: the weights overflowed. Lower learning_rate.")
-    return history, stopping.best_epoch + 1 if stopping else len(history["loss"])
+    return run.history, stopping.best_epoch + 1 if stopping else len(run.epoch)
 
 
 def length_batches(
@@ -90,7 +94,7 @@ class Trainer:
         specs = self._specs = {x.name: tf.TensorSpec(x.shape, x.dtype) for x in model.inputs}
         self._ragged = [name for name, spec in specs.items() if spec.shape[1] is None]
         self._run = tf.function(lambda x: model(x), input_signature=[specs], autograph=False)
-        self._dataset: Any = None
+        self._traced_step: Any = None
 
     @classmethod
     def seeded(
@@ -166,20 +170,44 @@ class Trainer:
         self, batches: Iterable[tuple[Inputs, Any]], steps: int, **options: Any
     ) -> History:
         """Train on batches of inputs and targets as they are given, `steps` to an epoch."""
+        return train(self.model, iter(batches), steps, fit=self._fit, **options)[0]
+
+    def _fit(
+        self, batches: Iterator[tuple[Inputs, Any]], steps: int, callbacks: Any, epochs: int = 1
+    ) -> "keras.callbacks.History":
         import keras
         import tensorflow as tf
 
-        batches = iter(batches)
-        first = next(batches)
-        self._batches = chain([first], batches)
-        if self._dataset is None:  # Making one takes as long as a few steps.
-            targets = keras.tree.map_structure(
-                lambda array: tf.TensorSpec([None, *array.shape[1:]], array.dtype), first[1]
-            )
-            self._dataset = tf.data.Dataset.from_generator(
-                lambda: self._batches, output_signature=(self._specs, targets)
-            )
-        return train(self.model, self._dataset, steps_per_epoch=steps, shuffle=False, **options)[0]
+        events = keras.callbacks.CallbackList(callbacks, add_history=True, model=self.model)
+        self.model.stop_training = False
+        events.on_train_begin()
+        for epoch in range(epochs):
+            events.on_epoch_begin(epoch)
+            for at, (inputs, targets) in enumerate(islice(batches, steps)):
+                if self._traced_step is None:
+                    specs = keras.tree.map_structure(
+                        lambda array: tf.TensorSpec([None, *array.shape[1:]], array.dtype), targets
+                    )
+                    self._traced_step = tf.function(
+                        self._step, input_signature=[self._specs, specs], autograph=False
+                    )
+                self._traced_step(inputs, targets)
+                events.on_train_batch_end(at)
+            events.on_epoch_end(epoch, {})
+            if self.model.stop_training:
+                break
+        events.on_train_end()
+        return self.model.history
+
+    def _step(self, inputs: Inputs, targets: Any) -> None:
+        """Keras's own step rounds DeepHate's gradients differently, which would move its scores."""
+        import tensorflow as tf
+
+        with tf.GradientTape() as tape:
+            outputs = self.model(inputs, training=True)
+            loss = self.model.compute_loss(inputs, targets, outputs, None)
+        weights = self.model.trainable_weights
+        self.model.optimizer.apply(tape.gradient(loss, weights), weights)
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         """A row of class probabilities for each post."""

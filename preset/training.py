@@ -76,6 +76,7 @@ class WithCorpusBias(keras.Model):
         super().__init__()
         self.network, self._scale = network, scale
         self.bias = self.add_weight((len(SOURCES) - 1, len(CLASSES) + len(ATTRIBUTES)), "zeros")
+        self.mean_loss = keras.metrics.Mean()
         self.built = True
 
     @property
@@ -91,7 +92,9 @@ class WithCorpusBias(keras.Model):
         bias = ops.take(ops.pad(self.bias * self._scale, [(1, 0), (0, 0)]), y["source"], axis=0)
         from_labels = cross_entropy(y["labels"], add_to_logits(y_pred, bias))
         from_teacher = cross_entropy(y["teacher"], y_pred)
-        return ops.mean(y["trust"] * from_labels + (1 - y["trust"]) * from_teacher)
+        loss = ops.mean(y["trust"] * from_labels + (1 - y["trust"]) * from_teacher)
+        self.mean_loss.update_state(loss)
+        return loss
 
 
 def add_to_logits(outputs: Tensor, bias: Tensor) -> Tensor:
@@ -128,4 +131,5 @@ class _Progress(keras.callbacks.Callback):
         if (batch + 1) % max(self._steps // _REPORTS, 1) == 0:
             minutes = (time.process_time() - self._started) / 60
             share = (batch + 1) / self._steps
-            note(f"  {share:.0%}: mean loss {logs['loss']:.4f}, {minutes:.1f} CPU-minutes")
+            loss = float(self.model.mean_loss.result())
+            note(f"  {share:.0%}: mean loss {loss:.4f}, {minutes:.1f} CPU-minutes")

@@ -81,7 +81,6 @@ def train_classifier(
     model.compile(
         RunningPowerAdamax(DEFAULT_LEARNING_RATES["adamax"], epsilon=TORCH_EPSILON),
         keras.losses.SparseCategoricalCrossentropy(from_logits=True),
-        jit_compile=False,
     )
     batches = (batch for _ in range(epochs) for batch in _batches(tokens, labels, rng))
     Trainer(model).train_batches(batches, -(-len(tokens) // BATCH_SIZE), epochs=epochs)
