@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hatezoo.errors import HatezooError
+from hatezoo.preprocessing.language import with_language
 from hatezoo.recipe import Config, Fitted, Recipe
 from hatezoo.scoring.runtimes import float32_layers
 
@@ -35,7 +36,7 @@ def assemble(
         raise HatezooError(
             f"{recipe.name} takes one label a post. For several, train tfidf or a network."
         )
-    fitted = recipe.featurizer.fit(config, texts, seed)
+    fitted = recipe.featurizer.fit(with_language(config, texts), texts, seed)
     if recipe.solve and targets is not None:
         weights = np.ones(len(targets)) if weights is None else weights
         fitted = recipe.solve(fitted, target_texts or texts, targets, weights, seed)

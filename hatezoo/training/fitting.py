@@ -25,7 +25,6 @@ from hatezoo.training.validation import hold_out, validate
 from hatezoo.version import __version__
 
 
-
 def fit_scorer(
     recipe: Recipe, config: Config, options: Options, data: TrainingSet
 ) -> tuple[Scorer, History]:
