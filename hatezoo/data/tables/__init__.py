@@ -1,6 +1,5 @@
 """Users' own files: posts read as people save them, and scores written beside them."""
 
-from hatezoo.data.labels import label_key
 from hatezoo.data.tables.labels import read_labelled
 from hatezoo.data.tables.reading import InputFormat, Row, Table, open_table
 from hatezoo.data.tables.writing import OutputFormat, Writer, open_writer
@@ -11,7 +10,6 @@ __all__ = [
     "Row",
     "Table",
     "Writer",
-    "label_key",
     "open_table",
     "open_writer",
     "read_labelled",
