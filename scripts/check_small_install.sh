@@ -8,10 +8,16 @@ trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$scratch"' EXIT
 
 git clone --quiet "$(git rev-parse --show-toplevel)" "$scratch/source"
 cd "$scratch"
-make --silent --directory source install-small SMALL="$scratch/venv"
-cp source/hatezoo/data/sample.csv posts.csv
+# Only what the Dockerfile copies, so that its list is checked too.
+mkdir image
+(cd source && cp -r Makefile $(awk '/^COPY/ {for (i = 2; i < NF; i++) print $i}' Dockerfile) ../image)
+make --silent --directory image install-small SMALL="$scratch/venv"
+health_check=$(sed -n 's/^HEALTHCHECK.*"-c", "\(.*\)"]$/\1/p' source/Dockerfile)
+# A model is calibrated and tested on posts that it has not seen.
+awk 'NR == 1 || NR % 2' source/hatezoo/data/sample.csv >posts.csv
+awk 'NR == 1 || NR % 2 == 0' source/hatezoo/data/sample.csv >others.csv
 cp source/tests/fixtures/version-1.hatezoo bicaps.hatezoo
-rm -rf source
+rm -rf source image
 
 unset HATEZOO_DATA PYTHONPATH PYTHONDONTWRITEBYTECODE
 export HATEZOO_OFFLINE=1 HATEZOO_CACHE="$scratch/cache" PATH="$scratch/venv/bin:$PATH"
@@ -42,8 +48,8 @@ expect idiot hatezoo explain "Oh do be quiet, you idiot"
 hatezoo predict --input posts.csv --output scored.xlsx
 
 hatezoo train posts.csv --from default --out adapted.hatezoo
-hatezoo calibrate posts.csv --model adapted.hatezoo --min-recall 0.9 --out ours.hatezoo
-hatezoo evaluate posts.csv --model ours.hatezoo
+hatezoo calibrate others.csv --model adapted.hatezoo --min-recall 0.9 --out ours.hatezoo
+hatezoo evaluate others.csv --model ours.hatezoo
 expect idiot hatezoo explain "Oh do be quiet, you idiot" --model ours.hatezoo
 
 touch server.log
@@ -53,6 +59,7 @@ for _ in $(seq 120); do
   sleep 0.5
 done
 expect "Serving on" cat server.log
+python -c "${health_check/8000/${address##*:}}; print('Healthy')"
 expect '"prediction"' post /v1/predict '{"text": "What a lovely morning"}'
 expect summaryScore post /v1alpha1/comments:analyze \
   '{"comment": {"text": "What a lovely morning"}, "requestedAttributes": {"TOXICITY": {}}}'
