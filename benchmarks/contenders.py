@@ -89,7 +89,7 @@ class OurKeras(Stock):
         from hatezoo.scoring.runtimes import KerasNetwork
         from hatezoo.scoring.scorer import Scorer
         from hatezoo.trainer import Trainer
-        from hatezoo.training.assembly import assemble
+        from hatezoo.training.fitting import assemble
 
         recipe = RECIPES[name]
         fitted, self.model = assemble(

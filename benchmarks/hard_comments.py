@@ -15,7 +15,7 @@ from hatezoo.errors import HatezooError
 from hatezoo.evaluation.ranking import auc
 from hatezoo.files import check_writable, write_text
 from hatezoo.reports.tables import markdown_table
-from preset.comments import load_comments
+from preset.examples import load_comments
 from preset.labels import NEITHER
 
 _KINDS = {

@@ -27,8 +27,7 @@ from hatezoo.storage.saved import Runtime, load_scorer, save_scorer
 from hatezoo.training.calibration import Calibration, calibrate
 from hatezoo.training.evaluation import has_model_classes
 from hatezoo.training.fitting import History, fit_scorer
-from hatezoo.training.options import ClassWeight, Options
-from hatezoo.training.training_set import training_set
+from hatezoo.training.options import ClassWeight, Options, training_set
 
 if TYPE_CHECKING:
     import keras
@@ -132,7 +131,7 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
             outcome = "" if data.multi_label else _WITHOUT_BENIGN
             warnings.warn(problem + outcome, HatezooWarning, stacklevel=3)
         if pretrained is not None:
-            from hatezoo.training.adaptation.fitting import adapt
+            from hatezoo.training.adaptation import adapt
 
             _refuse_with_pretrained(recipe.name, settings)
             self.scorer_, self.history_ = adapt(pretrained, options, data), {}

@@ -20,14 +20,12 @@ from hatezoo.scoring.scorer import Scorer
 from hatezoo.storage.saved import as_onnx, save_scorer
 from hatezoo.training.fitting import library_versions
 from preset.calibration import calibrate
-from preset.comments import load_comments
-from preset.compression import compress
 from preset.distillation import Distillation
-from preset.examples import Example
+from preset.examples import Example, load_comments
 from preset.labels import ATTRIBUTES, CLASSES
 from preset.perspective_scale import fit_perspective_scale
 from preset.plan import Plan
-from preset.student import train_student
+from preset.student import compress, train_student
 
 
 def build(plan: Plan, path: Path, cache: Path) -> None:

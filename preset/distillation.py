@@ -8,14 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from hatezoo.bicaps.tuned.recipe import TunedConfig, TunedFeaturizer
-from preset.comments import load_comments
-from preset.counterfactuals import MENTIONS, Composer
-from preset.examples import Example, load_examples
-from preset.fine_tuning import FineTunedTeacher
+from preset.counterfactuals import MENTIONS, Composer, Varier
+from preset.examples import Example, load_comments, load_examples
 from preset.labels import ATTRIBUTES, CLASSES, HARMLESS, NEITHER, NOT_HATE, UNKNOWN
 from preset.plan import Plan
-from preset.targets import targets_of
-from preset.variations import Varier
+from preset.teacher import FineTunedTeacher
+from preset.training import targets_of
 
 _TRUST_IN_OUR_LABELS = 0.75
 _MOST_CHARACTERS = 520

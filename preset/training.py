@@ -1,4 +1,7 @@
-"""One training pass over word pieces, in batches of similar length."""
+"""What a network is trained to give for each post, and one pass over them in batches.
+
+A post's target is its labels, a teacher's view, or both.
+"""
 
 import time
 from collections.abc import Sequence
@@ -13,8 +16,20 @@ from hatezoo.console import note
 from hatezoo.layers.head import MaskedBinaryCrossentropy
 from hatezoo.recipe import Inputs
 from hatezoo.trainer import Trainer, length_batches
-from preset.labels import ATTRIBUTES, CLASSES
-from preset.targets import SOURCES
+from preset.examples import MODEL_WRITTEN, Example, label_matrix
+from preset.labels import ATTRIBUTES, CLASSES, LABEL_MAPS
+
+SOURCES = [MODEL_WRITTEN, *LABEL_MAPS]
+
+_OUTPUTS = len(CLASSES) + len(ATTRIBUTES)
+TARGET = np.dtype(
+    [
+        ("labels", np.float32, _OUTPUTS),  # The post's row of `label_matrix`.
+        ("source", np.int32),  # Who labelled it, as an index into `SOURCES`.
+        ("teacher", np.float32, _OUTPUTS),  # The classes' probabilities, then the attributes'.
+        ("trust", np.float32),  # The labels' share of the loss. The rest is the teacher's.
+    ]
+)
 
 Tensor = Any
 Sequences = Sequence[Sequence[int]]
@@ -23,6 +38,16 @@ _WARM_UP_SHARE = 0.05
 _ATTRIBUTE_WEIGHT = 0.5
 _BIAS_LEARNING_RATE = 8e-3
 _REPORTS = 10
+
+
+def targets_of(
+    examples: Sequence[Example], teacher: np.ndarray | float = 0, trust: float = 1
+) -> np.ndarray:
+    """A `TARGET` record for each example. By default it is its own labels alone."""
+    targets = np.zeros(len(examples), TARGET)
+    targets["labels"], targets["teacher"], targets["trust"] = label_matrix(examples), teacher, trust
+    targets["source"] = [SOURCES.index(example.source) for example in examples]
+    return targets
 
 
 def train(

@@ -6,8 +6,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from hatezoo.scoring.scorer import Scorer
-from preset.comments import load_comments
-from preset.examples import Example, label_matrix, load_examples
+from preset.examples import Example, label_matrix, load_comments, load_examples
 from preset.labels import ATTRIBUTES, CLASSES, HATE, LABEL_MAPS, NEITHER
 
 _FEWEST_OF_A_KIND = 10

@@ -1,4 +1,4 @@
-"""An adapted model in Keras, for exports and gradients. `head.py` explains its output layers."""
+"""An adapted model in Keras, for exports and gradients. `training/head.py` explains its head."""
 
 from collections.abc import Mapping
 from typing import Any

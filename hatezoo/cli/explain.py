@@ -20,8 +20,14 @@ from hatezoo.console import note, progress_bar
 from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.files import atomic_path, check_output, starts_with
 from hatezoo.reports.templates import PAGE_END
-from hatezoo.scoring import highlighting
-from hatezoo.scoring.explanation import Explanation, Method
+from hatezoo.scoring.explanation import (
+    PAGE_START,
+    Explanation,
+    Method,
+    as_html,
+    as_text,
+    stdout_takes_colour,
+)
 
 if TYPE_CHECKING:
     from hatezoo.data.tables import Row
@@ -73,7 +79,7 @@ def explain(
     scorer = open_model(model)
     target = None if label is None else _output_named(label, scorer)
     on_screen = path is None and sys.stdout.isatty()
-    colour = path is None and highlighting.stdout_takes_colour()
+    colour = path is None and stdout_takes_colour()
 
     source = "-" if source is None else source
     posts = Input(files=() if texts else (source,), reading=reading)
@@ -98,10 +104,10 @@ def explain(
             if format == "jsonl":
                 stream.write(_json_line(row, explanation))
             elif format == "html":
-                stream.write(highlighting.as_html(explanation, prefix=prefix))
+                stream.write(as_html(explanation, prefix=prefix))
             else:
                 gap = "\n" if count > 1 else ""
-                stream.write(f"{gap}{prefix}{highlighting.as_text(explanation, colour=colour)}\n")
+                stream.write(f"{gap}{prefix}{as_text(explanation, colour=colour)}\n")
             stream.flush()
             progress.update(task, description=f"{count:,} posts")
     if path is not None:
@@ -148,7 +154,7 @@ def _open_output(path: str | None, format: Format) -> Iterator[TextIO]:
             partial = resources.enter_context(atomic_path(path))
             stream = resources.enter_context(partial.open("w", encoding="utf-8", newline=""))
         if format == "html":
-            stream.write(highlighting.PAGE_START)
+            stream.write(PAGE_START)
         yield stream
         if format == "html":
             stream.write(PAGE_END)

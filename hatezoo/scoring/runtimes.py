@@ -1,9 +1,14 @@
-"""The two ways to run a trained network: ONNX Runtime, and Keras."""
+"""The two ways to run a trained network, ONNX Runtime and Keras, and the weights that they share.
+
+A weight has the same name in every process.
+"""
 
 import ctypes
 import os
+import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,13 +16,15 @@ from weakref import WeakSet
 
 import numpy as np
 
+from hatezoo.errors import HatezooError
 from hatezoo.parallel import thread_limit
 from hatezoo.recipe import Config, Inputs, Recipe
-from hatezoo.scoring.weights import Weights, get_weights, set_weights
 
 if TYPE_CHECKING:
     import keras
     import onnxruntime
+
+Weights = dict[str, np.ndarray]
 
 
 class OnnxNetwork:
@@ -153,3 +160,45 @@ class KerasNetwork:
         import tensorflow as tf
 
         return tf.function(self.forward, input_signature=self.signature, autograph=False)
+
+
+def get_weights(model: "keras.Model") -> Weights:
+    """A copy of each weight, named `layer/weight`."""
+    return {name: np.array(variable.numpy()) for name, variable in _variables(model).items()}
+
+
+def set_weights(model: "keras.Model", weights: Mapping[str, np.ndarray]) -> None:
+    """Assign what `get_weights` returned for a network of the same config."""
+    variables = _variables(model)
+    wanted = {(name, tuple(variable.shape)) for name, variable in variables.items()}
+    if mismatches := wanted ^ {(name, values.shape) for name, values in weights.items()}:
+        raise HatezooError(f"The weight {min(mismatches)[0]} does not fit the network's config.")
+    for name, variable in variables.items():
+        variable.assign(weights[name])
+
+
+def _variables(model: "keras.Model") -> dict[str, Any]:
+    layers = [layer for layer in model.layers if layer.weights]
+    return {
+        f"{layer_name}/{name}": variable
+        for layer_name, layer in _by_stable_name(layers).items()
+        for name, variable in _by_stable_name(layer.weights).items()
+    }
+
+
+def _by_stable_name(items: Sequence[Any]) -> dict[str, Any]:
+    """Keras numbers unnamed layers across the whole process; count within `items` instead."""
+    seen: Counter[str] = Counter()
+    named = {}
+    for item in sorted(items, key=lambda item: _stem_and_number(item)[1]):
+        stem, _ = _stem_and_number(item)
+        seen[stem] += 1
+        named[stem if seen[stem] == 1 else f"{stem}.{seen[stem]}"] = item
+    return named
+
+
+def _stem_and_number(item: Any) -> tuple[str, int]:
+    match = re.fullmatch(r"(.+)_(\d+)", item.name)
+    if match and match[1].replace("_", "") == type(item).__name__.lower().replace("_", ""):
+        return match[1], int(match[2])
+    return item.name, 0

@@ -14,8 +14,7 @@ import tf2onnx
 
 from hatezoo.errors import HatezooError
 from hatezoo.layers.onnx_export import FUNCTIONS, PLACEHOLDER, exporting
-from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
-from hatezoo.scoring.weights import Weights
+from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork, Weights
 
 OPSET = 17
 OUTPUT = "outputs"

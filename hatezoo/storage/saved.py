@@ -1,5 +1,6 @@
 """Saving a scorer to one file, and loading it. `docs/saved-models.md` describes the format."""
 
+import io
 import json
 import os
 import warnings
@@ -17,7 +18,6 @@ from hatezoo.recipe import Config
 from hatezoo.registry import PRESETS, get_recipe
 from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
 from hatezoo.scoring.scorer import Scorer
-from hatezoo.scoring.weights import from_npy, to_npy
 from hatezoo.storage.archive import damaged, is_saved_model, read_archive, to_json, write_archive
 from hatezoo.storage.external_data import check_external_data
 from hatezoo.version import __version__
@@ -51,7 +51,7 @@ def save_scorer(scorer: Scorer, path: PathLike, compress: bool = False) -> None:
         warnings.warn(message, HatezooWarning, stacklevel=3)
     else:
         files[GRAPH], manifest["external_weights"] = network.graph, network.external
-    files |= {_weight_file(name): to_npy(values) for name, values in weights.items()}
+    files |= {_weight_file(name): _to_npy(values) for name, values in weights.items()}
     write_archive(path, manifest, files, compress)
 
 
@@ -147,7 +147,7 @@ def _restore(manifest: Mapping[str, Any], files: Mapping[str, bytes], runtime: R
         ) from error
     if GRAPH in files:
         check_external_data(files[GRAPH], manifest["external_weights"] or [])
-    weights = {name: from_npy(files[_weight_file(name)]) for name in manifest["weights"]}
+    weights = {name: _from_npy(files[_weight_file(name)]) for name in manifest["weights"]}
     scorer = Scorer(
         recipe=recipe,
         config=config,
@@ -189,6 +189,23 @@ def _is_consistent(scorer: Scorer) -> bool:
         and len(set(attributes)) == len(attributes) == config.num_attributes
         and all(0 <= cut <= 1 for cut in [scorer.threshold or 0, *scorer.label_thresholds])
     )
+
+
+def _to_npy(values: np.ndarray) -> bytes:
+    """The content of a `.npy` file, in row-major order."""
+    buffer = io.BytesIO()
+    np.save(buffer, np.asarray(values, order="C"), allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _from_npy(content: bytes) -> np.ndarray:
+    """An array that views `content`. Unlike `np.load`, it never allocates what a header claims."""
+    buffer = io.BytesIO(content)
+    np.lib.format.read_magic(buffer)
+    shape, column_major, dtype = np.lib.format.read_array_header_1_0(buffer)
+    if column_major or dtype.kind not in "fiub":
+        raise ValueError("a weight is not a plain array of numbers")
+    return np.frombuffer(content, dtype, offset=buffer.tell()).reshape(shape)
 
 
 def _weight_file(name: str) -> str:

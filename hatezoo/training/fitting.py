@@ -4,29 +4,32 @@ import platform
 import sys
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hatezoo.console import note
+from hatezoo.data.posts import EncodedPosts
 from hatezoo.data.seen import SeenPosts
-from hatezoo.errors import HatezooWarning
-from hatezoo.recipe import Config, Recipe
-from hatezoo.scoring.runtimes import KerasNetwork
+from hatezoo.errors import HatezooError, HatezooWarning
+from hatezoo.preprocessing.language import with_language
+from hatezoo.recipe import Config, Fitted, Recipe
+from hatezoo.scoring.runtimes import KerasNetwork, float32_layers
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.storage.saved import without_folders
 from hatezoo.trainer import History, train
-from hatezoo.training.assembly import assemble
 from hatezoo.training.options import Options
-from hatezoo.training.training_set import TrainingSet
 from hatezoo.training.validation import hold_out, validate
 from hatezoo.version import __version__
 
+if TYPE_CHECKING:
+    import keras
+
 
 def fit_scorer(
-    recipe: Recipe, config: Config, options: Options, data: TrainingSet
+    recipe: Recipe, config: Config, options: Options, data: EncodedPosts
 ) -> tuple[Scorer, History]:
     """Train a model from scratch, and return it with its Keras history."""
     started = time.perf_counter()
@@ -96,7 +99,7 @@ def fit_scorer(
     return scorer, history
 
 
-def training_record(data: TrainingSet, options: Options, started: float) -> dict[str, Any]:
+def training_record(data: EncodedPosts, options: Options, started: float) -> dict[str, Any]:
     """The provenance of a training run. A caller with epochs or validation rows overrides those."""
     names = ("class_weight", "validation_fraction", "patience", "threshold", "seed")
     asked = {name: np.asarray(getattr(options, name)).item() for name in names}
@@ -117,7 +120,7 @@ def training_record(data: TrainingSet, options: Options, started: float) -> dict
     }
 
 
-def _validation_rows(data: TrainingSet, options: Options) -> np.ndarray:
+def _validation_rows(data: EncodedPosts, options: Options) -> np.ndarray:
     fraction = options.validation_fraction
     held_out = hold_out(data.posts.tolist(), data.strata, fraction, int(options.seed))
     held_out &= data[~held_out].is_learnable
@@ -132,3 +135,36 @@ def library_versions() -> dict[str, str]:
     used = (name for name in ("numpy", "keras", "tensorflow") if sys.modules.get(name))
     versions = {name: sys.modules[name].__version__ for name in used}
     return {"hatezoo": __version__, "python": platform.python_version(), **versions}
+
+
+@float32_layers()
+def assemble(
+    recipe: Recipe,
+    config: Config,
+    texts: Sequence[str],
+    seed: int,
+    targets: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+    target_texts: Sequence[str] | None = None,
+) -> tuple[Fitted, "keras.Model"]:
+    """Fit the featurizer on the training `texts`, and build a network of the matching sizes.
+
+    The seed also fixes the shuffling and dropout of the `fit` that follows. A recipe that has a
+    solver needs no `fit`: given each post's class in `targets`, it comes back trained. With
+    `multi_label`, `targets` has a column for each label, NaN where it is missing, and `weights`
+    may have the same shape. `target_texts` are the targets' posts if those are not `texts`, as when
+    a soft label is a row for each class.
+    """
+    if config.multi_label and not recipe.supports_multi_label:
+        raise HatezooError(
+            f"{recipe.name} takes one label a post. For several, train tfidf or a network."
+        )
+    fitted = recipe.featurizer.fit(with_language(config, texts), texts, seed)
+    if recipe.solve and targets is not None:
+        weights = np.ones(len(targets)) if weights is None else weights
+        fitted = recipe.solve(fitted, target_texts or texts, targets, weights, seed)
+
+    import keras
+
+    keras.utils.set_random_seed(seed)
+    return fitted, recipe.build_model(fitted.config, **fitted.tables)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hatezoo.data.posts import EncodedPosts
 from hatezoo.data.splits import group_repeats, stratified_holdout
 from hatezoo.evaluation.metrics import classification_metrics, label_metrics
 from hatezoo.scoring.scorer import DEFAULT_THRESHOLD, Scorer, Threshold
-from hatezoo.training.training_set import TrainingSet
 
 MIN_ROWS = 10
 """Fewer validation rows than this would choose an epoch by chance."""
@@ -32,7 +32,7 @@ def hold_out(posts: Sequence[str], targets: np.ndarray, fraction: float, seed: i
 
 
 def validate(
-    scorer: Scorer, threshold: Threshold, rows: TrainingSet, probabilities: np.ndarray
+    scorer: Scorer, threshold: Threshold, rows: EncodedPosts, probabilities: np.ndarray
 ) -> None:
     """Set a new model's thresholds and metrics, from its `probabilities` for held-out `rows`."""
     truth, weights = rows.targets, rows.sample_weights

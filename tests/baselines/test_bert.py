@@ -13,7 +13,7 @@ from hatezoo.baselines.transformers.checkpoint import Checkpoint
 from hatezoo.baselines.transformers.recipe import BertConfig, BertFeaturizer
 from hatezoo.errors import UnavailableError
 from hatezoo.registry import RECIPES
-from hatezoo.training.assembly import assemble
+from hatezoo.training.fitting import assemble
 
 POSTS = ["That cook is VILE!", "", "kind cats", "rotten cat, " * 9]
 

@@ -18,7 +18,7 @@ from hatezoo.bicaps.cleaning import cleaning_pipeline
 from hatezoo.data import load_corpus
 from hatezoo.registry import RECIPES
 from hatezoo.scoring.runtimes import KerasNetwork
-from hatezoo.training.assembly import assemble
+from hatezoo.training.fitting import assemble
 
 SAMPLE = load_corpus("sample")
 TRAINING, UNSEEN = SAMPLE.texts[::2], [*SAMPLE.texts[1:120:2], "", "zzzz"]

@@ -8,7 +8,7 @@ from benchmarks.papers import MODELS
 from hatezoo.data import load_corpus
 from hatezoo.registry import RECIPES
 from hatezoo.scoring.runtimes import KerasNetwork
-from hatezoo.training.assembly import assemble
+from hatezoo.training.fitting import assemble
 
 SMALL = {
     "vectors": "random",

@@ -13,8 +13,7 @@ from hatezoo.bicaps.tuned.graph import build_graph
 from hatezoo.bicaps.tuned.pieces import CHARACTERS, PADDING, WordPieces, padded
 from hatezoo.bicaps.tuned.recipe import TunedFeaturizer
 from hatezoo.bicaps.tuned.spelling import LONGEST_TOKEN, Speller
-from hatezoo.scoring.runtimes import OnnxNetwork
-from hatezoo.scoring.weights import get_weights
+from hatezoo.scoring.runtimes import OnnxNetwork, get_weights
 
 COMMON = ["you", "a", "are", "an", "the", "idiot", "silly", "goose", "spray", "cool", "fool"]
 SPELL = Speller({*COMMON, "spay", "col"}, COMMON)

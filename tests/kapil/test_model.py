@@ -9,7 +9,7 @@ from hatezoo.errors import HatezooError
 from hatezoo.kapil import CharOneHot27, KapilConfig, build_model
 from hatezoo.kapil.recipe import RECIPES, character_codes
 from hatezoo.registry import get_recipe
-from hatezoo.scoring.weights import get_weights
+from hatezoo.scoring.runtimes import get_weights
 
 SMALL = {"vocab_size": 9, "embedding_dim": 4, "lstm_units": 3, "word_filters": 2, "char_filters": 5}
 POSTS = [[3, 1, 4, 1, 5, 8], [2, 7], []]

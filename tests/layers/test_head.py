@@ -11,7 +11,7 @@ from hatezoo.errors import HatezooError
 from hatezoo.layers.head import ClassAndAttributeLoss, MaskedBinaryCrossentropy
 from hatezoo.recipe import split_outputs
 from hatezoo.registry import RECIPES
-from hatezoo.training.assembly import assemble
+from hatezoo.training.fitting import assemble
 
 NAN = float("nan")
 POSTS = ["rotten cook", "kind cook", "rotten pilot", "kind pilot", "rotten cat", "kind cat"]

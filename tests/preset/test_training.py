@@ -16,18 +16,14 @@ from hatezoo.data.corpora import CORPORA
 from preset import build, calibration, distillation, examples
 from preset.augmentation import NAMES, add_name, disguise, swap_names, to_dialect
 from preset.calibration import Calibration, fit_calibration, natural_weights
-from preset.comments import load_comments
-from preset.compression import low_rank
-from preset.counterfactuals import PHRASES, Composer
+from preset.counterfactuals import PHRASES, Composer, Varier
 from preset.distillation import Distillation, widen_toxicity
-from preset.examples import Example, label_matrix, load_examples
+from preset.examples import Example, label_matrix, load_comments, load_examples
 from preset.labels import ATTRIBUTES, HATE, LABEL_MAPS, NEITHER, NOT_HATE, OFFENSIVE
 from preset.plan import Plan
-from preset.student import joined
-from preset.targets import targets_of
+from preset.student import joined, low_rank
 from preset.teacher import Teacher
-from preset.training import WithCorpusBias, add_to_logits, cross_entropy
-from preset.variations import Varier
+from preset.training import WithCorpusBias, add_to_logits, cross_entropy, targets_of
 
 NAN = np.nan
 

@@ -22,7 +22,7 @@ from hatezoo.reproduce.bicapshate import protocol
 from hatezoo.reproduce.bicapshate.protocol import DATASETS, post_counts, prepare, run_system
 from hatezoo.reproduce.papers import Request
 from hatezoo.scoring.runtimes import KerasNetwork
-from hatezoo.training.assembly import assemble
+from hatezoo.training.fitting import assemble
 
 pytestmark = pytest.mark.filterwarnings("ignore::hatezoo.errors.StandInWarning")
 

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from hatezoo.console import printable
 from hatezoo.scoring.alignment import word_spans
-from hatezoo.scoring.explanation import Explanation, Word
-from hatezoo.scoring.highlighting import as_text
+from hatezoo.scoring.explanation import Explanation, Word, as_text
 
 MARKUP = ["<script>", "</p>", '"', "&lt;", "\x1b[2J", "\u202e", "\ud83d", "\x85", "\n", " ", "a"]
 hostile = st.lists(st.sampled_from(MARKUP), max_size=12).map("".join)

@@ -13,12 +13,11 @@ from hatezoo.deephate import CLSTMAttention
 from hatezoo.kapil import build_model as build_kapil
 from hatezoo.layers.lstm import FastLSTM, keras2_hard_sigmoid, lstm_implementation
 from hatezoo.registry import all_recipes, get_recipe
-from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
+from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork, get_weights, set_weights
 from hatezoo.scoring.scorer import Scorer
-from hatezoo.scoring.weights import get_weights, set_weights
 from hatezoo.storage.conversion import convert
 from hatezoo.storage.saved import load_scorer, save_scorer
-from hatezoo.training.assembly import assemble
+from hatezoo.training.fitting import assemble
 
 POSTS = ["", "cook", "that cook is vile", "@user http://x.co", "kind pilot, rotten cat! " * 20]
 SMALL = {

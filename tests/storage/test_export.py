@@ -12,7 +12,7 @@ from hatezoo.registry import RECIPES
 from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.storage import export as exporting
-from hatezoo.training.assembly import assemble
+from hatezoo.training.fitting import assemble
 
 
 def run_keras(path, description, inputs):

@@ -18,9 +18,9 @@ from hatezoo.baselines.classical.recipe import ClassicalConfig, TfidfFeaturizer,
 from hatezoo.errors import HatezooWarning
 from hatezoo.evaluation.ranking import auc
 from hatezoo.reports.scores import baselines_table
-from hatezoo.training.adaptation import fitting
-from hatezoo.training.adaptation.pretrained import Pretrained
-from hatezoo.training.adaptation.regression import Features, fit_logistic
+from hatezoo.training import adaptation
+from hatezoo.training.head import Features, fit_logistic
+from hatezoo.training.pretrained import Pretrained
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 POSTS = ["that cook is vile", "that cat is kind", "", "kind cook " * 30 + "vile dog", "@user"]
@@ -128,9 +128,9 @@ def test_cross_validation_does_not_reward_memorisation(with_attributes):
 
 
 def test_a_folds_tfidf_is_fitted_on_its_training_posts_alone(rows, with_attributes):
-    windows = fitting._encode(Pretrained(with_attributes), rows[0])
+    windows = adaptation._encode(Pretrained(with_attributes), rows[0])
     own = TfidfFeaturizer.fit(ClassicalConfig(min_posts=2), rows[0][:20], seed=0).featurizer
-    found = fitting._refitted_tfidf(windows, np.arange(20))
+    found = adaptation._refitted_tfidf(windows, np.arange(20))
     np.testing.assert_allclose(found.toarray(), term_matrix(own, rows[0]).toarray(), atol=1e-12)
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hatezoo import trainer
 from hatezoo.baselines.classical.recipe import tfidf_probabilities
 from hatezoo.bicaps.cleaning import cleaning_pipeline
 from hatezoo.bicaps.recipe import BiCapsConfig
@@ -23,7 +24,7 @@ from hatezoo.registry import RECIPES
 from hatezoo.reproduce.papers import QUICK, SAMPLE, Request, choose, published
 from hatezoo.scoring.runtimes import KerasNetwork
 from hatezoo.storage.saved import without_folders
-from hatezoo.training.assembly import assemble
+from hatezoo.training.fitting import assemble
 
 PUBLISHED = published(__package__)
 FULL, DEMONSTRATION = "full", "demonstration"
@@ -398,12 +399,12 @@ def _train(
         progress = keras.callbacks.LambdaCallback(
             on_epoch_end=lambda epoch, logs: runner.advance((epoch + 1) / config.epochs)
         )
-        history = model.fit(
+        history, _ = trainer.train(
+            model,
             *(inputs(texts), labels, config.batch_size, config.epochs),
             validation_data=(inputs(data.texts_at(split.tested)), data.labels[split.tested]),
             validation_batch_size=scoring_batch,
             callbacks=[progress],
-            verbose=0,
-        ).history
+        )
         curves = {name: history[name] for name in _CURVES}
     return predict, curves, fitted.resources.get("vectors")

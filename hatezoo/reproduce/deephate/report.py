@@ -22,8 +22,7 @@ from hatezoo.reproduce.deephate.protocol import CNN_GRU, DEEPHATE, MODELS, PUBLI
 from hatezoo.reproduce.five_folds import BASELINE
 from hatezoo.reproduce.papers import SAMPLE
 from hatezoo.reproduce.reporting import Results, Template, as_frame, write_local
-from hatezoo.scoring import highlighting
-from hatezoo.scoring.explanation import Explanation, Word
+from hatezoo.scoring.explanation import PAGE_START, Explanation, Word, as_html
 
 TEMPLATE = Template(__package__)
 _DESCRIPTION = "description"
@@ -245,10 +244,10 @@ def _disagreement_list(store: Store, rows: Results, row: Record) -> str | None:
 def _saliency_page(store: Store, rows: Results, row: Record) -> str | None:
     if not (arrays := store.arrays(row)):
         return None
-    page = highlighting.PAGE_START
+    page = PAGE_START
     for example in json.loads(arrays[protocol.EXAMPLES].item()):
         example["words"] = tuple(Word(*word) for word in example["words"])
-        page += highlighting.as_html(Explanation(**example), prefix="True class: ")
+        page += as_html(Explanation(**example), prefix="True class: ")
     return f"`{write_local(store, row, 'saliency', 'html', page + PAGE_END)}`"
 
 

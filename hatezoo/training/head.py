@@ -1,4 +1,4 @@
-"""The new output layers, and how they are fitted.
+"""An adapted model's output layers, and how they are fitted.
 
     logits = max(pooled · kernel + tfidf · term_kernel + bias, floors)
 
@@ -14,16 +14,100 @@ allows is not flagged, while abuse of a kind that its training posts lack still 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.optimize import minimize
+from scipy.special import expit, log_softmax, softmax
 
 from hatezoo.data.labels import class_index
-from hatezoo.scoring.weights import Weights
-from hatezoo.training.adaptation.pretrained import Pretrained
-from hatezoo.training.adaptation.regression import Features, fit_logistic
-from hatezoo.training.training_set import TrainingSet
+from hatezoo.data.posts import EncodedPosts
+from hatezoo.scoring.runtimes import Weights
+from hatezoo.training.pretrained import Pretrained
+
+_TOLERANCE = 1e-3  # On the gradient's norm, relative to the square root of the total weight.
+
+
+@dataclass(frozen=True)
+class Features:
+    """A row per post, of dense columns followed by sparse ones."""
+
+    dense: np.ndarray
+    sparse: Any
+
+    def __getitem__(self, rows: np.ndarray) -> "Features":
+        return Features(self.dense[rows], self.sparse[rows])
+
+    def __matmul__(self, kernel: np.ndarray) -> np.ndarray:
+        split = self.dense.shape[1]
+        return self.dense @ kernel[:split] + self.sparse @ kernel[split:]
+
+    def transposed_times(self, rows: np.ndarray) -> np.ndarray:
+        """The transpose of this matrix, times `rows`."""
+        return np.vstack([self.dense.T @ rows, self.sparse.T @ rows])
+
+
+def fit_logistic(
+    features: Features,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    *,
+    prior: np.ndarray,
+    prior_std: np.ndarray,
+    exclusive: bool,
+    start: np.ndarray | None = None,
+) -> np.ndarray:
+    """The kernel that minimises the weighted cross-entropy plus `((kernel - prior) / spread)² / 2`.
+
+    scikit-learn's regularises only towards zero, which forgets what the training rows do not show.
+
+    Args:
+        features: The inputs. For a bias, include a column of ones.
+        targets: A column of 0 and 1 for each output.
+        weights: A column for each output, or one for all.
+        prior: A row for each feature and a column for each output.
+        prior_std: For each feature, the prior's standard deviation. Its square is sklearn's `C`.
+        exclusive: Whether the outputs are a softmax. If not, each is a sigmoid.
+        start: A warm start: the solution of a similar problem.
+    """
+    offset, prior_std = features @ prior, prior_std[:, None]
+    latest: dict[str, np.ndarray] = {}
+
+    # The unknowns are (kernel - prior) / spread, in which the problem is well conditioned.
+    def logits_of(params: np.ndarray) -> np.ndarray:
+        return features @ (prior_std * params.reshape(prior.shape))
+
+    def backwards(errors: np.ndarray) -> np.ndarray:
+        return (prior_std * features.transposed_times(weights * errors)).ravel()
+
+    def loss_and_gradient(params: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = offset + logits_of(params)
+        if exclusive:
+            probabilities = softmax(logits, axis=1)
+            losses = -targets * log_softmax(logits, axis=1)
+        else:
+            probabilities = expit(logits)
+            losses = np.logaddexp(0, logits) - targets * logits
+        latest.update(params=params, probabilities=probabilities)
+        loss = (weights * losses).sum() + params @ params / 2
+        return loss, backwards(probabilities - targets) + params
+
+    def hessian_times(params: np.ndarray, direction: np.ndarray) -> np.ndarray:
+        if not np.array_equal(params, latest["params"]):  # The last step was rejected.
+            loss_and_gradient(params)
+        change = latest["probabilities"] * logits_of(direction)
+        shared = change.sum(axis=1, keepdims=True) if exclusive else change
+        return backwards(change - latest["probabilities"] * shared) + direction
+
+    found = minimize(
+        loss_and_gradient,
+        np.zeros(prior.size) if start is None else ((start - prior) / prior_std).ravel(),
+        method="trust-ncg",
+        jac=True,
+        hessp=hessian_times,
+        options={"gtol": _TOLERANCE * np.sqrt(weights.sum()), "initial_trust_radius": 10},
+    )
+    return prior + prior_std * found.x.reshape(prior.shape)
 
 
 class PriorStds(NamedTuple):
@@ -61,7 +145,7 @@ class Head:
         return expit(logits) if self.multi_label else softmax(logits, axis=1)
 
     def weights(self) -> Weights:
-        """The weights, under the names that they have in `model.py`."""
+        """The weights, under the names that they have in `adapted/model.py`."""
         named = {
             "logits/kernel": self.kernel,
             "tfidf/kernel": np.pad(self.term_kernel, [(1, 0), (0, 0)]),  # Term 0 is padding.
@@ -75,7 +159,7 @@ class Head:
 class HeadTrainer:
     """Fits heads to one set of posts, given their pooled vectors and TF-IDF as `features`."""
 
-    def __init__(self, pretrained: Pretrained, features: Features, data: TrainingSet) -> None:
+    def __init__(self, pretrained: Pretrained, features: Features, data: EncodedPosts) -> None:
         self.pretrained, self.features, self.data = pretrained, features, data
         self.harmful = [at for at in range(len(data.classes)) if at != data.benign]
         if data.benign is None and not data.multi_label:  # Then none gets a prior or a floor.

@@ -1,4 +1,7 @@
-"""Adapting a pretrained model: encode the posts once, and choose a head by cross-validation."""
+"""Few-shot transfer learning: a new head on a frozen tuned BiCapsHate, without TensorFlow.
+
+The posts are encoded once, and cross-validation chooses among the heads of `head.py`.
+"""
 
 import time
 import warnings
@@ -17,6 +20,7 @@ from threadpoolctl import threadpool_limits
 from hatezoo.adapted.recipe import RECIPE, AdaptedConfig, AdaptedFeaturizer
 from hatezoo.baselines.classical.recipe import ClassicalConfig, TfidfFeaturizer, term_matrix
 from hatezoo.data.labels import class_index
+from hatezoo.data.posts import EncodedPosts
 from hatezoo.data.seen import SeenPosts
 from hatezoo.data.splits import assign_group_folds, group_repeats
 from hatezoo.errors import HatezooError, HatezooWarning
@@ -24,13 +28,10 @@ from hatezoo.evaluation.ranking import auc
 from hatezoo.files import PathLike
 from hatezoo.preprocessing.language import PLAIN_TEXT, reads_english, with_language
 from hatezoo.scoring.scorer import Scorer, Scores
-from hatezoo.training.adaptation.graph import with_head
-from hatezoo.training.adaptation.head import CANDIDATES, HeadTrainer
-from hatezoo.training.adaptation.pretrained import Pretrained
-from hatezoo.training.adaptation.regression import Features
 from hatezoo.training.fitting import training_record
+from hatezoo.training.head import CANDIDATES, Features, HeadTrainer
 from hatezoo.training.options import Options
-from hatezoo.training.training_set import TrainingSet
+from hatezoo.training.pretrained import Pretrained, with_head
 from hatezoo.training.validation import validate
 
 _FOLDS, _FOLDS_FOR_MANY, _MANY_POSTS = 5, 3, 1000
@@ -45,19 +46,22 @@ class _Windows:
     Attributes:
         posts: The post that each window comes from.
         worst: For each post, the window that the pretrained model finds least benign.
+        is_read: Whether scoring reads each window. It skips that of a blank post.
     """
 
     features: Features
     tfidf: TfidfFeaturizer
     posts: np.ndarray
     worst: np.ndarray
+    is_read: np.ndarray
 
     def scores(self, scorer: Scorer, outputs: np.ndarray) -> Scores:
         """The posts' scores, from a network's outputs for each window."""
-        return scorer.combine([(self.posts.tolist(), outputs)], len(self.worst))
+        rows = self.is_read | (not scorer.can_flag)
+        return scorer.combine([(self.posts[rows].tolist(), outputs[rows])], len(self.worst))
 
 
-def adapt(source: PathLike, options: Options, data: TrainingSet) -> Scorer:
+def adapt(source: PathLike, options: Options, data: EncodedPosts) -> Scorer:
     """Train new output layers for the preset or saved model `source`. Its attributes are kept."""
     started = time.perf_counter()
     pretrained = Pretrained(source)
@@ -95,7 +99,7 @@ def adapt(source: PathLike, options: Options, data: TrainingSet) -> Scorer:
     return scorer
 
 
-def _folds(data: TrainingSet, seed: int) -> np.ndarray:
+def _folds(data: EncodedPosts, seed: int) -> np.ndarray:
     groups = group_repeats(data.posts)
     distinct = len(np.unique(groups))
     if distinct < _FOLDS:
@@ -113,7 +117,10 @@ def _encode(pretrained: Pretrained, posts: Sequence[str]) -> _Windows:
     featurizer = reader = pretrained.scorer.featurizer
     if not reads_english(config):  # As in `AdaptedFeaturizer`.
         reader = TfidfFeaturizer(config, PLAIN_TEXT, len(posts), [])
-    by_post = [reader.windows(reader.clean(post)) for post in posts]
+    read = [
+        *map(replace(pretrained.scorer, featurizer=reader, emptied_is_blank=True).windows, posts)
+    ]
+    by_post = [windows or [""] for windows in read]
     texts = [window for windows in by_post for window in windows]
     pooled = pretrained.pool(texts if reader is featurizer else [*map(featurizer.clean, texts)])
     harm = pretrained.scorer.harm(pretrained.outputs(pooled)[:, : len(pretrained.scorer.classes)])
@@ -123,11 +130,12 @@ def _encode(pretrained: Pretrained, posts: Sequence[str]) -> _Windows:
     fitted = TfidfFeaturizer.fit(config, [texts[at] for at in worst], 0, originals=posts)
     tfidf = cast(TfidfFeaturizer, fitted.featurizer)
     owners = np.repeat(np.arange(len(posts)), list(map(len, by_post)))
-    return _Windows(Features(pooled, term_matrix(tfidf, texts)), tfidf, owners, worst)
+    is_read = np.array(list(map(bool, read)))[owners]
+    return _Windows(Features(pooled, term_matrix(tfidf, texts)), tfidf, owners, worst, is_read)
 
 
 def _cross_validate(
-    pretrained: Pretrained, windows: _Windows, data: TrainingSet, fold_of: np.ndarray
+    pretrained: Pretrained, windows: _Windows, data: EncodedPosts, fold_of: np.ndarray
 ) -> np.ndarray:
     """Each window's held-out probabilities: from each of `CANDIDATES`, then from TF-IDF alone."""
     outputs = np.empty((len(CANDIDATES) + 1, len(windows.posts), len(data.classes)))
@@ -153,7 +161,7 @@ def _refitted_tfidf(windows: _Windows, rows: np.ndarray) -> Any:
 
 
 def _new_scorer(
-    pretrained: Pretrained, tfidf: TfidfFeaturizer, data: TrainingSet, attributes: list[str]
+    pretrained: Pretrained, tfidf: TfidfFeaturizer, data: EncodedPosts, attributes: list[str]
 ) -> Scorer:
     sizes = {
         "num_classes": len(data.classes),
@@ -174,7 +182,7 @@ def _new_scorer(
     )
 
 
-def _mean_auc(data: TrainingSet, probabilities: np.ndarray) -> float:
+def _mean_auc(data: EncodedPosts, probabilities: np.ndarray) -> float:
     return float(np.mean([*map(_auc, data.indicators.T, probabilities.T)]))
 
 
@@ -184,7 +192,7 @@ def _auc(truth: np.ndarray, scores: np.ndarray) -> float:
 
 def _auc_table(
     scorer: Scorer,
-    data: TrainingSet,
+    data: EncodedPosts,
     adapted: np.ndarray,
     tfidf: np.ndarray,
     pretrained: Scorer,
@@ -193,8 +201,11 @@ def _auc_table(
     """The AUC of the adapted, TF-IDF and unchanged models, for each harmful label and for any.
 
     The unchanged model's score is its class or attribute with the label's name, or else its
-    probability of not being benign.
+    probability of not being benign. With no harmless class known, no label is known to be harmful,
+    and the table is empty.
     """
+    if not scorer.can_flag:
+        return {}
     harm = pretrained.harm(unchanged.probabilities)
     named = dict(zip(pretrained.classes, unchanged.probabilities.T, strict=True))
     named = unchanged.attributes | named
