@@ -134,7 +134,8 @@ class Checkpoint:
     @property
     def pieces(self) -> list[str]:
         """The vocabulary, in the order of its ids."""
-        return list(map(self.tokenizer.id_to_token, range(self.tokenizer.get_vocab_size())))
+        ids = self.tokenizer.get_vocab()
+        return sorted(ids, key=ids.__getitem__)
 
     def weights(self, max_length: int) -> dict[str, np.ndarray]:
         """The embedding matrix as `embeddings`, and the weights of `BertEncoder` by name."""
