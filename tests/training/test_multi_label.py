@@ -75,7 +75,8 @@ def test_the_report_counts_known_labels_only(classifier, rows, table):
         "pet 1.000 1.000 1.000 1.000 26 117",
         "rude 1.000 1.000 1.000 1.000 24 78",
     ]
-    assert json.loads(json.dumps(report.to_dict()))["intervals"]["macro_f1"] == [1, 1]
+    low, high = json.loads(json.dumps(report.to_dict()))["intervals"]["macro_f1"]
+    assert 0.9 < low < high == 1  # About 25 positives a label cannot rule out a few errors.
     assert "micro average" in scores_table(classifier.scorer_.scores)
     with pytest.raises(HatezooError, match="Did you mean 'pet'"):
         evaluate_model(
