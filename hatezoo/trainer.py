@@ -200,7 +200,7 @@ class Trainer:
         return self.model.history
 
     def _step(self, inputs: Inputs, targets: Any) -> None:
-        """Keras's own step rounds DeepHate's gradients differently, which would move its scores."""
+        """One update. Keras's own step also computes metrics, and takes longer to trace."""
         import tensorflow as tf
 
         with tf.GradientTape() as tape:

@@ -13,6 +13,7 @@ import numpy as np
 from hatezoo.bicaps.tuned.recipe import RECIPE
 from hatezoo.console import note
 from hatezoo.data import load_corpus
+from hatezoo.data.seen import SeenPosts
 from hatezoo.evaluation.metrics import classification_metrics
 from hatezoo.files import check_writable
 from hatezoo.scoring.runtimes import KerasNetwork
@@ -42,6 +43,7 @@ def build(plan: Plan, path: Path, cache: Path) -> None:
     config = replace(data.config, embedding_dim=plan.embedding_dim)
     model = compress(model, config, data.piece_counts())
 
+    examples = data.corpora + data.validation + data.comments + load_comments("validation")
     scorer = Scorer(
         recipe=RECIPE,
         config=config,
@@ -50,6 +52,7 @@ def build(plan: Plan, path: Path, cache: Path) -> None:
         classes=CLASSES,
         benign=CLASSES.index("neither"),
         attributes=ATTRIBUTES,
+        seen=[SeenPosts.of((one.text for one in examples), plan.seed)],
     )
     calibrate(scorer, model, data.validation + load_comments("validation"), plan.false_alarms)
     scorer.network = as_onnx(scorer)

@@ -53,20 +53,16 @@ def test_an_export_is_enough_to_score(loaded, tmp_path, format, run):
     np.testing.assert_allclose(outputs, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("name", "changes"),
-    [("deephate", {"use_sentiment": False, "lstm_units": 4, "head_dim": 4}), ("cnn-gru", {})],
-    ids=["deephate", "cnn-gru"],
-)
-@pytest.mark.parametrize(("format", "run"), [("keras", run_keras), ("savedmodel", run_savedmodel)])
-def test_other_networks_give_their_examples_outputs(name, changes, format, run, rows, tmp_path):
-    recipe = RECIPES[name]
+@pytest.fixture(scope="module", params=["deephate", "cnn-gru"])
+def scorer(request, rows):
+    recipe = RECIPES[request.param]
+    changes = recipe.known({"use_sentiment": False, "lstm_units": 4, "head_dim": 4})
     config = recipe.config.updated({"vectors": "random", "max_length": 5, "filters": 3, **changes})
     fitted, model = assemble(recipe, config, [*rows[0], *["what you people"] * 3], seed=0)
     random = np.random.default_rng(0)
     for weight in model.weights:  # Until the posts get clearly different scores.
         weight.assign(3.0 if weight.name == "gain" else random.normal(0, 0.4, weight.shape))
-    scorer = Scorer(
+    return Scorer(
         recipe=recipe,
         config=fitted.config,
         featurizer=fitted.featurizer,
@@ -74,6 +70,10 @@ def test_other_networks_give_their_examples_outputs(name, changes, format, run, 
         classes=[0, 1],
         benign=0,
     )
+
+
+@pytest.mark.parametrize(("format", "run"), [("keras", run_keras), ("savedmodel", run_savedmodel)])
+def test_other_networks_give_their_examples_outputs(scorer, format, run, tmp_path):
     path = exporting.export(scorer, format, tmp_path)
     description, examples = (
         json.loads((tmp_path / f"{part}.json").read_bytes()) for part in ("export", "examples")

@@ -56,9 +56,7 @@ def rewrite(saved, tmp_path):
 
 
 @pytest.mark.parametrize("runtime", ["onnx", "keras"])
-@pytest.mark.parametrize(
-    "name", ["version-1", "version-1-tuned", "version-2-attributes", "version-2-adapted"]
-)
+@pytest.mark.parametrize("name", sorted(path.stem for path in FIXTURES.glob("version-*.hatezoo")))
 def test_files_of_every_version_keep_their_scores(name, runtime):
     expected = json.loads((FIXTURES / f"{name}.json").read_text(encoding="utf-8"))
     classifier = hatezoo.load(FIXTURES / f"{name}.hatezoo", runtime)
@@ -68,6 +66,9 @@ def test_files_of_every_version_keep_their_scores(name, runtime):
     for attribute, values in expected.get("attributes", {}).items():
         found = classifier.attributes(expected["posts"])[attribute]
         np.testing.assert_allclose(found, values, atol=1e-4)
+    if "trained_on" in expected:
+        assert classifier.scorer_.trained_on(expected["trained_on"]).all()
+    assert not classifier.scorer_.trained_on(expected["posts"]).any()
     if "cleaned" in expected:
         assert [*map(classifier.scorer_.featurizer.clean, expected["posts"])] == expected["cleaned"]
 
@@ -186,6 +187,8 @@ def test_a_repacked_file_loads(rewrite):
         ({"config": {"future": 1}}, "newer hatezoo.*Unknown setting 'future'"),
         ({"classes": ["a", "b", "c"]}, "damaged"),
         ({"benign": 2}, "damaged"),
+        ({"benign": None, "threshold": 0.5}, "damaged"),
+        ({"files": {"seen.json": b'[{"salt": "00", "bits": ""}]'}}, "damaged"),
         ({"attributes": ["threat"]}, "damaged"),
         ({"threshold": "high"}, "damaged"),
         ({"provenance": {"options": 3}}, "damaged"),
