@@ -119,7 +119,9 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
         Args:
             X: The posts.
             y: A class for each post, or a fraction from 0 to 1 as a soft label. Or several labels:
-                a DataFrame, a dict of columns or a matrix, whose cells are 0, 1 or missing.
+                a DataFrame, a dict of columns or a matrix, whose cells are from 0 to 1 or missing.
+                Where each row holds fractions that sum to 1, the columns are classes.
+
             sample_weight: A weight for each post, which multiplies its class weight.
         """
         settings = self._explicit_params() | dict(self._next_fit)

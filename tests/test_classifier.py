@@ -294,3 +294,24 @@ def test_fractions_are_learnt_as_soft_labels(rows, start):
 
     assert classifier.classes_.tolist() == [0, 1]
     assert np.median(np.abs(scores - shares)) < 0.05
+
+
+@pytest.mark.parametrize(
+    "start", [{"model": "tfidf", "regularisation": 1e-3}, {"pretrained": "default"}]
+)
+@pytest.mark.parametrize(
+    ("names", "of_ok", "of_abuse", "benign"),
+    [
+        (["hate", "ok", "rude"], [0.1, 0.7, 0.2], [0.5, 0.1, 0.4], "ok"),
+        (["rude", "spam"], [0.2, 0.1], [0.9, 0.6], None),
+    ],
+    ids=["classes", "labels"],
+)
+def test_a_matrix_of_fractions_is_learnt(rows, start, names, of_ok, of_abuse, benign):
+    shares = np.array([of_ok if label == "ok" else of_abuse for label in rows[1]])
+    classifier = HateClassifier(class_weight=None, **start)
+    classifier.fit(rows[0], dict(zip(names, shares.T, strict=True)))
+
+    assert classifier.classes_.tolist() == names
+    assert classifier.scorer_.benign_label == benign
+    assert np.median(np.abs(classifier.predict_proba(rows[0]) - shares)) < 0.05

@@ -225,7 +225,7 @@ def read_classes(labels: Any) -> tuple[list[Any], np.ndarray, np.ndarray | None]
                 f"The label {place(labels, at)} is {rows[at]}: these are ratings, not classes. "
                 "Scale them to fractions from 0 to 1, or replace them by named classes."
             )
-        return [0, 1], (shares >= 0.5).astype(np.int64), shares
+        return [0, 1], (shares >= 0.5).astype(np.int64), np.column_stack([1 - shares, shares])
     known = set(keys.values())
     for label, key in keys.items():
         if problem := _why_no_class(key, known):
@@ -304,7 +304,7 @@ def read_label_table(labels: Any, posts: int) -> tuple[list[Any], np.ndarray] | 
                 which = "" if isinstance(column, LabelColumn) else f"{name!r} "
                 raise HatezooError(
                     f"The label {which}{place(column, position)} is {str(cell)[:60]!r}. "
-                    "With several label columns, each cell must be 0, 1 or missing."
+                    "With several label columns, each cell must be from 0 to 1, or missing."
                 )
             values[position, at] = float(key or "nan")
     return names, values

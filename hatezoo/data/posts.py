@@ -87,7 +87,7 @@ class EncodedPosts:
             several labels a post.
         targets: Each post's class index; or a column for each label, of 0, 1 and NaN.
         sample_weights: The caller's weight for each post.
-        shares: If the labels were fractions, each post's share of class 1, or of each label.
+        shares: If the labels were fractions, each post's share of each class or label.
         column: The name of the labels' column, if they had one.
     """
 
@@ -153,13 +153,20 @@ class EncodedPosts:
     @property
     def meaning(self) -> str:
         """What the labels were taken to mean, in a sentence for the user."""
-        soft = "" if self.shares is None else " The labels are fractions, divided at 0.5."
+        soft = "" if self.shares is None else f" The labels are {self.rounding}."
         if self.multi_label:
             return f"Taking a 1 in {listed_labels(self.classes)} as harmful.{soft}"
         where = "" if self.column is None else f" in the column {self.column!r}"
         if self.benign is None:
             return f"No label{where} is known to be harmless.{soft}"
         return f"Taking the label {str(self.benign_label)[:60]!r} as harmless{where}.{soft}"
+
+    @property
+    def rounding(self) -> str:
+        """How soft labels become the `targets` that metrics count."""
+        if self.multi_label or len(self.classes) == 2:
+            return "fractions, divided at 0.5"
+        return "shares of each class, and the largest counts"
 
     @property
     def indicators(self) -> np.ndarray:
@@ -184,6 +191,8 @@ class EncodedPosts:
     @property
     def is_learnable(self) -> bool:
         """Whether every class has a post, or every label has both a 0 and a 1."""
+        if self.shares is not None:
+            return self.for_loss()[1].is_learnable
         has_zeros = not self.multi_label or (self.targets == 0).any(axis=0).all()
         return bool(has_zeros and self.counts.all())
 
@@ -196,11 +205,6 @@ class EncodedPosts:
                 raise HatezooError(
                     "A table of labels needs two columns or more. Give one as a list."
                 )
-            if self.shares is not None:
-                raise HatezooError(
-                    "Several label columns must hold 0, 1 or missing to train on, and these have "
-                    "fractions. Round them, or train on one column."
-                )
             zeros = (self.targets == 0).sum(axis=0)
             for name, ones, others in zip(self.classes, self.counts, zeros, strict=True):
                 if min(ones, others) < 2:
@@ -210,9 +214,9 @@ class EncodedPosts:
                     )
         elif np.count_nonzero(self.counts) == 1:
             label = self.classes[self.targets[0]]
-            rounded = "" if self.shares is None else ", with the fractions divided at 0.5"
+            rounded = "" if self.shares is None else f" (they are {self.rounding})"
             raise HatezooError(f"Every post has the label {label!r}{rounded}. Add another class.")
-        elif (is_alone := self.counts[self.targets] == 1).any():
+        elif self.shares is None and (is_alone := self.counts[self.targets] == 1).any():
             row = int(is_alone.argmax())
             raise HatezooError(
                 f"The class {str(self.classes[self.targets[row]])[:60]!r} has only one row, "
@@ -228,9 +232,16 @@ class EncodedPosts:
         """
         if self.shares is None:
             return np.arange(len(self)), self
-        shares = np.column_stack([1 - self.shares, self.shares])
-        rows, targets = np.nonzero(shares)
-        weights = self.sample_weights[rows] * shares[rows, targets]
+        if self.multi_label:  # A row of zeros and a row of ones, with a weight for each label.
+            rows, shares = (
+                np.tile(np.arange(len(self)), 2),
+                np.vstack([1 - self.shares, self.shares]),
+            )
+            targets = np.where(shares > 0, np.repeat([0.0, 1.0], len(self))[:, None], np.nan)
+            weights = self.sample_weights[rows, None] * np.nan_to_num(shares)
+        else:
+            rows, targets = np.nonzero(self.shares)
+            weights = self.sample_weights[rows] * self.shares[rows, targets]
         return rows, replace(self[rows], targets=targets, sample_weights=weights, shares=None)
 
     def loss_weights(self) -> np.ndarray:
@@ -241,11 +252,11 @@ class EncodedPosts:
             given = np.ones(len(self.classes))
         if not self.multi_label:
             return self._weighted(self.targets, self.sample_weights, given)
-        weights = np.zeros(self.targets.shape)
+        weights = np.where(np.isnan(self.targets), 0, self.sample_weights.reshape(len(self), -1))
         for label, column in enumerate(self.targets.T):
             known = ~np.isnan(column)
             weights[known, label] = self._weighted(
-                column[known].astype(int), self.sample_weights[known], np.array([1, given[label]])
+                column[known].astype(int), weights[known, label], np.array([1, given[label]])
             )
         return weights
 
@@ -263,7 +274,8 @@ def encode_posts(
 
     Args:
         texts: A list, Series or other column of strings.
-        labels: A column of classes or of fractions, or a table of 0, 1 and missing.
+        labels: A column of classes or of fractions. Or a table: of fractions whose rows each sum
+            to 1, with a column for each class; or else with a column for each label.
         benign_label: The harmless class. None leaves it to `find_harmless`.
         model: The trained model that the labels are to test, if there is one.
     """
@@ -273,7 +285,13 @@ def encode_posts(
         classes, cells = table
         targets = np.floor(cells + 0.5)
         shares = None if np.array_equal(targets, cells, equal_nan=True) else cells
-        if benign_label is not None:
+        # Shares that were rounded to two decimals need not sum to exactly 1.
+        is_distribution = shares is not None and np.allclose(cells.sum(axis=1), 1, atol=0.021)
+        if is_distribution and not getattr(model, "multi_label", False):
+            shares = cells / cells.sum(axis=1, keepdims=True)
+            targets = len(classes) - 1 - shares[:, ::-1].argmax(axis=1)  # A tie of 0 and 1 is 1.
+            benign = find_harmless(classes, benign_label, None, model)
+        elif benign_label is not None:
             raise HatezooError(
                 "With several label columns there is no benign label: a harmless post has 0 in "
                 "each. Leave it out."

@@ -16,7 +16,7 @@ from hatezoo.deephate.layers import CLSTMAttention, GateFusion, LearnedMix, Tens
 from hatezoo.deephate.recipe import SEMANTIC_EMBEDDINGS, DeepHateConfig
 from hatezoo.errors import HatezooError
 from hatezoo.layers.embedding import word_embedding
-from hatezoo.layers.head import output_head
+from hatezoo.layers.head import class_targets, output_head
 from hatezoo.layers.recurrence import sum_rows
 from hatezoo.layers.training import DEFAULT_LEARNING_RATES, compile_classifier
 
@@ -127,11 +127,10 @@ def compile_variant(model: keras.Model, cfg: DeepHateConfig) -> keras.Model:
 
 @keras.saving.register_keras_serializable("hatezoo")
 class SummedSigmoidLoss(keras.losses.Loss):
-    """The cross-entropy of each class's own sigmoid, summed over classes. Labels are integers."""
+    """The cross-entropy of each class's own sigmoid, summed over classes."""
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
-        labels = ops.cast(ops.reshape(y_true, (-1,)), "int32")
-        targets = ops.one_hot(labels, y_pred.shape[-1], dtype=y_pred.dtype)
+        targets = class_targets(y_true, y_pred.shape[-1])
         return ops.sum(ops.binary_crossentropy(targets, y_pred), axis=-1)
 
 

@@ -148,7 +148,7 @@ def _design(
     if posts.column is not None:
         said.append(f"labels from the column {str(posts.column)!r}")
     if posts.shares is not None:
-        said.append("the labels are fractions, and 0.5 and above counts as 1")
+        said.append(f"the labels are {posts.rounding}")
 
     about = {"row": np.arange(len(texts))}
     about["group"] = repeats if groups is None else splits.group_repeats(groups, splits.exact_key)

@@ -219,10 +219,14 @@ def fit_and_score(
     Times are CPU seconds, which depend less than the clock's on what else is running.
     """
     estimator = clone(untrained, safe=False)
-    labels = [data.classes[at] for at in data.labels[split.train]]
+    labels: Any = [data.classes[at] for at in data.labels[split.train]]
     if isinstance(estimator, HateClassifier):
-        labels = labels if data.shares is None else data.shares[split.train].tolist()
-        labels = LabelColumn(labels, data.column, "", ())
+        if data.shares is None:
+            labels = LabelColumn(labels, data.column, "", ())
+        elif data.classes == [0, 1]:
+            labels = LabelColumn(data.shares[split.train, 1].tolist(), data.column, "", ())
+        else:
+            labels = dict(zip(data.classes, data.shares[split.train].T, strict=True))
         if not estimator.get_params().get("pretrained"):
             import keras  # noqa: F401  Importing it is no part of the training time.
     texts, started = data.texts_at(split.tested), time.process_time()

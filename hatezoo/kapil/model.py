@@ -35,7 +35,7 @@ def build_model(
     Returns:
         A model from `tokens` `(batch, any length)`, padded at the end, and `characters`
         `(batch, 256)` to a probability per class. It has only the inputs that its branches read,
-        and trains on integer labels.
+        and trains on integer or soft labels.
     """
     cfg = KapilConfig.of(cfg)
     inputs, branches = [], []

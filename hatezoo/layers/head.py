@@ -1,4 +1,4 @@
-"""The output layer that every network ends in, and the losses for several labels a post.
+"""The output layer that every network ends in, and its losses.
 
 A network has one output. Its first columns are a softmax over the classes or, with `multi_label`,
 one sigmoid for each label. One more sigmoid follows for each of `num_attributes`.
@@ -41,6 +41,35 @@ def output_head(
     return layers.Concatenate(name="outputs")([outputs, attributes])
 
 
+def class_targets(y_true: Tensor, num_classes: int) -> Tensor:
+    """A probability for each class, from a matrix of them, indices, or the second class's share."""
+    if len(y_true.shape) == 2 and y_true.shape[-1] > 1:
+        return y_true
+    labels = ops.reshape(y_true, (-1,))
+    if num_classes == 2:
+        return ops.stack([1 - labels, labels], axis=-1)
+    return ops.one_hot(ops.cast(labels, "int32"), num_classes, dtype=y_true.dtype)
+
+
+@keras.saving.register_keras_serializable("hatezoo")
+class ClassCrossentropy(keras.losses.Loss):
+    """The cross-entropy of a softmax or a single sigmoid, for any form of `class_targets`."""
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        return _class_crossentropy(y_true, y_pred)
+
+
+@keras.saving.register_keras_serializable("hatezoo")
+class ClassAccuracy(keras.metrics.Mean):
+    """How often the likeliest class is the label's, for any form of `class_targets`."""
+
+    def update_state(self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor = None) -> None:
+        y_true, y_pred = ops.cast(y_true, self.dtype), class_targets(y_pred, 2)
+        truth = ops.argmax(class_targets(y_true, y_pred.shape[-1]), axis=-1)
+        is_right = ops.equal(truth, ops.argmax(y_pred, axis=-1))
+        super().update_state(ops.cast(is_right, self.dtype), sample_weight)
+
+
 @keras.saving.register_keras_serializable("hatezoo")
 class MaskedBinaryCrossentropy(keras.losses.Loss):
     """Binary cross-entropy for each label of each post. A target of NaN is missing, and costs 0.
@@ -66,7 +95,7 @@ class ClassAndAttributeLoss(keras.losses.Loss):
     """The classes' cross-entropy, plus the attributes' mean binary cross-entropy.
 
     Targets are laid out like the output: a probability for each class, then one for each
-    attribute. NaN marks what is missing. Integer labels are taken too, and train the classes alone.
+    attribute. NaN marks what is missing. Labels of the classes alone are taken too.
 
     Args:
         num_classes: How many of the columns are classes.
@@ -80,16 +109,32 @@ class ClassAndAttributeLoss(keras.losses.Loss):
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         classes, attributes = ops.split(y_pred, [self.num_classes], axis=-1)
-        if len(y_true.shape) == 1 or y_true.shape[-1] == 1:
-            return ops.sparse_categorical_crossentropy(ops.reshape(y_true, (-1,)), classes)
-        class_targets, attribute_targets = ops.split(y_true, [self.num_classes], axis=-1)
-        class_loss = ops.categorical_crossentropy(ops.nan_to_num(class_targets), classes)
+        if len(y_true.shape) == 1 or y_true.shape[-1] <= self.num_classes:
+            return _class_crossentropy(y_true, classes)
+        targets, attribute_targets = ops.split(y_true, [self.num_classes], axis=-1)
+        class_loss = ops.categorical_crossentropy(ops.nan_to_num(targets), classes)
         attribute_losses = _masked_binary_crossentropy(attribute_targets, attributes)
         return class_loss + self.attribute_weight * ops.mean(attribute_losses, axis=-1)
 
     def get_config(self) -> dict[str, Any]:
         own = {"num_classes": self.num_classes, "attribute_weight": self.attribute_weight}
         return {**super().get_config(), **own}
+
+
+def _class_crossentropy(y_true: Tensor, probabilities: Tensor) -> Tensor:
+    width = probabilities.shape[-1]
+    if width == 1:
+        return ops.binary_crossentropy(class_targets(y_true, 2)[:, 1:], probabilities)[:, 0]
+    if len(y_true.shape) == 2 and y_true.shape[-1] > 1:
+        return ops.categorical_crossentropy(y_true, probabilities)
+    # The sparse loss refuses a label that is no class. A fraction mixes its two neighbours.
+    labels = ops.reshape(y_true, (-1,))
+    below, above = (
+        ops.sparse_categorical_crossentropy(ops.cast(whole, "int32"), probabilities)
+        for whole in (ops.floor(labels), ops.ceil(labels))
+    )
+    share = labels - ops.floor(labels)
+    return (1 - share) * below + share * above
 
 
 def _masked_binary_crossentropy(targets: Tensor, probabilities: Tensor) -> Tensor:

@@ -2,7 +2,12 @@
 
 import keras
 
-from hatezoo.layers.head import ClassAndAttributeLoss, MaskedBinaryCrossentropy
+from hatezoo.layers.head import (
+    ClassAccuracy,
+    ClassAndAttributeLoss,
+    ClassCrossentropy,
+    MaskedBinaryCrossentropy,
+)
 from hatezoo.recipe import Config
 
 # Keras 2's defaults, which the papers ran with. Keras 3 lowered Adadelta's a thousandfold.
@@ -24,18 +29,15 @@ def compile_classifier(
         config: Its settings.
         averaging: If above 0, the momentum of a running average of the weights.
         optimizer: Replaces the one that `config` and `averaging` describe.
-        class_loss: Replaces the cross-entropy on integer labels, when there are only classes.
+        class_loss: Replaces the cross-entropy, when there are only classes.
     """
     optimizer = optimizer or _optimizer(config, averaging)
-    loss: keras.Loss | str
     if config.multi_label:
         loss, metrics = MaskedBinaryCrossentropy(), None
     elif config.num_attributes:
         loss, metrics = ClassAndAttributeLoss(config.num_classes), None
     else:
-        is_binary = model.output_shape[-1] == 1
-        usual = "binary_crossentropy" if is_binary else "sparse_categorical_crossentropy"
-        loss, metrics = class_loss or usual, ["accuracy"]
+        loss, metrics = class_loss or ClassCrossentropy(), [ClassAccuracy(name="accuracy")]
     # With a GPU, TensorFlow would use XLA, which cannot compile shapes that depend on the data.
     jit_compile = False if keras.backend.backend() == "tensorflow" else "auto"
     model.compile(optimizer, loss, metrics=metrics, jit_compile=jit_compile)

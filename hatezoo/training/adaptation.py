@@ -183,7 +183,8 @@ def _new_scorer(
 
 
 def _mean_auc(data: EncodedPosts, probabilities: np.ndarray) -> float:
-    return float(np.mean([*map(_auc, data.indicators.T, probabilities.T)]))
+    has_posts = data.counts > 0  # With soft labels, a class may never have the largest share.
+    return float(np.mean([*map(_auc, data.indicators.T[has_posts], probabilities.T[has_posts])]))
 
 
 def _auc(truth: np.ndarray, scores: np.ndarray) -> float:

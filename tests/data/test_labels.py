@@ -186,7 +186,6 @@ def test_a_sparse_matrix_is_a_table_and_one_column_is_not():
 @pytest.mark.parametrize(
     ("labels", "message"),
     [
-        ({"a": [0, 1], "b": [0, 0.7]}, "have fractions"),
         ([[0, -1], [1, 0]], "1 at position 0 is '-1'"),
         ({"a": [0, 1], "b": [0]}, "2 posts and 1 labels in 'b'"),
         (pd.DataFrame(np.eye(2), columns=["a", "a"]), "a name of its own"),

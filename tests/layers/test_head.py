@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from hatezoo.baselines.classical.recipe import term_matrix
 from hatezoo.bicaps import TunedConfig, build_model
 from hatezoo.errors import HatezooError
-from hatezoo.layers.head import ClassAndAttributeLoss, MaskedBinaryCrossentropy
+from hatezoo.layers.head import ClassAndAttributeLoss, ClassCrossentropy, MaskedBinaryCrossentropy
 from hatezoo.recipe import split_outputs
 from hatezoo.registry import RECIPES
 from hatezoo.training.fitting import assemble
@@ -92,3 +92,11 @@ def test_the_other_classical_models_refuse_several_labels(name):
     assert not RECIPES[name].supports_multi_label
     with pytest.raises(HatezooError, match="takes one label a post"):
         RECIPES[name].config.updated({"multi_label": True})
+
+
+@pytest.mark.parametrize("labels", [[0.9, 0.0], [[0.9], [0.0]], [[0.1, 0.9], [1.0, 0.0]]])
+@pytest.mark.parametrize("outputs", [[[0.8], [0.4]], [[0.2, 0.8], [0.6, 0.4]]])
+def test_soft_labels_are_not_truncated(labels, outputs):
+    expected = -(0.9 * np.log(0.8) + 0.1 * np.log(0.2) + np.log(0.6)) / 2
+    found = ClassCrossentropy()(np.array(labels), np.array(outputs))
+    assert float(found) == pytest.approx(expected, abs=1e-5)
