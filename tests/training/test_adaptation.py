@@ -44,7 +44,9 @@ def test_it_learns_any_labels_and_keeps_the_attributes(adapted, with_attributes)
     classifier, expected = adapted
     assert classifier.predict(POSTS[:2]).tolist() == expected
     assert classifier.explain(POSTS[0]).top(1)[0][0] == "vile"
-    before, after = (model.attributes(POSTS) for model in (load(with_attributes), classifier))
+    parent = load(with_attributes)
+    parent.scorer_.emptied_is_blank = True  # As in every new model, for the lone mention.
+    before, after = (model.attributes(POSTS) for model in (parent, classifier))
     assert list(after) == ["insult", "threat"]
     np.testing.assert_allclose(list(after.values()), list(before.values()), atol=1e-6)
 
@@ -83,11 +85,15 @@ def test_it_exports(format, tmp_path):
 def test_a_version_1_model_adapts_without_tensorflow(rows, tmp_path):
     script = """
 import json, sys, hatezoo
-sys.modules.update(dict.fromkeys(["tensorflow", "keras", "tf2onnx", "gensim", "pandas"]))
+class Absent:
+    def find_spec(self, name, path, target=None):
+        if name in ("tensorflow", "keras", "tf2onnx", "gensim", "pandas"):
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Absent())
 posts, labels = json.load(sys.stdin)
 hatezoo.HateClassifier(pretrained=sys.argv[1]).fit(posts, labels).save(sys.argv[2])
 model = hatezoo.load(sys.argv[2])
-model.calibrate(posts, labels, min_recall=0.9)
+model.calibrate([f"{post} today" for post in posts], labels, min_recall=0.9)
 print(model.explain("that cook is vile").top(1)[0][0])
 """
     command = [sys.executable, "-c", script, FIXTURES / "version-1-tuned.hatezoo", tmp_path / "new"]
@@ -180,8 +186,8 @@ def test_bad_arguments_are_refused(rows, params, message):
         HateClassifier(**params).fit(*rows)
 
 
-def test_fitting_a_loaded_model_warns_that_it_forgets(with_attributes):
+def test_fitting_a_loaded_model_warns_that_it_forgets(with_attributes, rows):
     loaded = load(with_attributes)
     for classifier in (clone(loaded), loaded):
         with pytest.warns(HatezooWarning, match="pretrained="), pytest.raises(HatezooError):
-            classifier.fit([], [])
+            classifier.set_params(epochs=0).fit(*rows)  # Refused, which spares the training.
