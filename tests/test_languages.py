@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from hatezoo import HateClassifier, HatezooError, load, words
+from hatezoo import HateClassifier, HatezooError, compare, load, words
 from hatezoo.cli import main
 from hatezoo.data.splits import near_key
 from hatezoo.errors import StandInWarning
@@ -104,6 +104,13 @@ def test_every_model_tells_the_posts_apart_and_again_once_saved(name, language):
         np.testing.assert_array_equal(inputs[role], again[role])
 
 
+def test_an_unknown_form_is_read_as_the_known_word_inside_it():
+    featurizer = fit("bicaps", ["ты глуп", "он глуп", "ты умён"], language="ru").featurizer
+    restored = type(featurizer).from_state(None, featurizer.state())
+    tokens = restored.transform(["преглупый", "глуп", "тыква"])["tokens"][:, -1]
+    assert tokens.tolist() == [1, 1, 0]
+
+
 def test_kapils_27_columns_go_to_the_commonest_letters():
     fitted = fit("kapil-charcnn", ["да да", "да нет", "нет а"], language="ru")
     assert fitted.featurizer.alphabet == "адент"
@@ -171,6 +178,13 @@ def test_a_chinese_model_names_its_language_explains_by_character_and_expects_ch
 
     assert "not in" not in run("predict", "--model", path, post).err
     assert "not in the language 'zh'" in run("predict", "--model", path, ENGLISH[0]).err
+
+
+def test_a_caption_names_the_language_and_what_it_switched_off(tmp_path, tiny):
+    model = HateClassifier(**tiny | {"use_features": True, "epochs": 1})
+    result = compare([model], *case("russian"), folds=2, out=tmp_path)
+    named = "Language: ru, without the 26 features of English (bicaps); ru (tfidf)."
+    assert named in result.to_markdown()
 
 
 def test_short_posts_and_mixtures_get_no_language_warning():

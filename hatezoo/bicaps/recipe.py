@@ -103,13 +103,19 @@ class BiCapsFeaturizer(WordFeaturizer):
         shared = shared_words(texts, cleaned, config.min_posts)
         frequent = Vocabulary.fit(map(str.split, shared), max_words=config.vocab_size - 1).words
         vocabulary = Vocabulary(frequent or [NO_WORD])
-        words = WordEncoder(vocabulary, config.max_length, config.padding_side, truncate="front")
+        words = WordEncoder(
+            vocabulary,
+            config.max_length,
+            config.padding_side,
+            "front",
+            back_off=not reads_english(config),
+        )
 
         features = None
         resources: dict[str, Any] = {}
         if config.use_features and not reads_english(config):
             config = config.updated({"use_features": False})
-            resources["switched_off"] = "the 26 features (lexicons, sentiment, syntax, readability)"
+            resources["switched_off"] = "the 26 features of English"
         if config.use_features:
             lexicons = {
                 "hate_lexicon": load_hate_lexicon(config.hate_lexicon),

@@ -19,6 +19,7 @@ from hatezoo.experiments.fingerprint import fingerprint, library_digest
 from hatezoo.experiments.resources import LEXICONS, Resources, find_resources
 from hatezoo.experiments.runner import versions
 from hatezoo.files import user_path
+from hatezoo.preprocessing.language import ENGLISH
 from hatezoo.recipe import Recipe
 from hatezoo.registry import BUILT_IN, PRESETS, get_recipe, register
 from hatezoo.scoring.scorer import Scorer
@@ -205,8 +206,11 @@ class Candidate:
         estimator = clone(self.estimator, safe=False)
         return estimator.set_params(**changes) if changes else estimator
 
-    def identity(self) -> dict[str, Any]:
-        """Hashes of everything that affects its scores. Raises on a wrong setting or file."""
+    def identity(self, language: str = ENGLISH) -> dict[str, Any]:
+        """Hashes of everything that affects its scores. Raises on a wrong setting or file.
+
+        `language` is the corpus's, which decides the vectors and lexicons that it uses.
+        """
         # hatezoo's own code runs every model, and these libraries do its arithmetic.
         code = [HateClassifier, versions()]
         if not self.recipe:
@@ -215,8 +219,11 @@ class Candidate:
         used = [(name, self.params[name]) for name in sorted(self.params.keys() - self.ignored)]
         found = {"estimator": fingerprint([used, code])}
         config = self.recipe.config.updated(self.recipe.known(self.params))
+        if config.language == "auto":
+            config = config.updated({"language": language})
         if isinstance(config, DeepHateConfig):
-            found |= {name: one.fingerprint for name, one in choose_sources(config.vectors).items()}
+            sources = choose_sources(config.vectors, config.language)
+            found |= {name: one.fingerprint for name, one in sources.items()}
         elif self.params.get("vectors") and getattr(config, "use_words", True):
             found |= find_resources(config, strict=False).digests
         found["checkpoint"] = Resources(strict=True).identify(config)[0].get("checkpoint", "")

@@ -28,6 +28,7 @@ from hatezoo.experiments.resources import load_corpora
 from hatezoo.experiments.result import Comparison, check_folder
 from hatezoo.experiments.runner import Execute, in_this_process, run
 from hatezoo.files import PathLike, check_writable
+from hatezoo.preprocessing.language import corpus_language
 from hatezoo.scoring.scorer import Scorer
 
 
@@ -122,7 +123,10 @@ def run_comparison(
     corpora, missing = _corpora(data)
     given = [one.column for one in compared if one.column is not None]
     designs = make_designs(corpora, options, trained_on, given)
-    identities = {one.name: one.identity() for one in compared}
+    languages = {design.name: corpus_language(design.data.texts) for design in designs}
+    identities = {
+        (one.name, code): one.identity(code) for one in compared for code in {*languages.values()}
+    }
     store = Store(out, "jobs", needs_arrays=True)
     check_writable(store.csv)
 
@@ -140,7 +144,8 @@ def run_comparison(
                 columns = {"model": one.name, "class_weight": str(weights)}
                 columns["pretrained_on"] = ", ".join(_pretrained_on(saved.get(one.name), names))
                 planner.setup = one.setup
-                plan.append(planner.job(one.name, task, columns, identities[one.name] | identity))
+                identity |= identities[one.name, languages[design.name]]
+                plan.append(planner.job(one.name, task, columns, identity))
     if len(plan) == len(missing):
         raise HatezooError("No corpus has that many training posts. Use smaller --train-sizes.")
     rows = run(plan, store, execute)
@@ -229,7 +234,7 @@ def _fit_splits(candidate: Candidate, seed: int, benign: Any, runner: FoldRunner
     scores: Record = {
         name: np.mean([one[name] for one in results]) for name in (*COSTS, "epochs_run")
     }
-    scores["stand_ins"] = str(results[0]["stand_ins"])
+    scores |= {name: str(results[0][name]) for name in ("stand_ins", "language")}
     per_post = {key: [one[key] for one in results] for key in ("scores", "predictions")}
     details = {name: [one[name] for one in results] for name in LOSSES}
     return Outcome(scores, details, {key: np.concatenate(parts) for key, parts in per_post.items()})

@@ -34,7 +34,9 @@ from hatezoo.experiments.jobs import (
     load_arrays,
     save_arrays,
 )
+from hatezoo.preprocessing.language import reads_english
 from hatezoo.reports.scores import Report
+from hatezoo.scoring.scorer import Scorer
 
 CV = "cv"
 """The name of the test set in cross-validation, which is each fold in turn."""
@@ -236,6 +238,7 @@ def fit_and_score(
     training_seconds = time.process_time() - started
     provenance = estimator.scorer_.provenance if isinstance(estimator, HateClassifier) else {}
     history = estimator.history_ if isinstance(estimator, HateClassifier) else {}
+    language = _language(estimator.scorer_) if isinstance(estimator, HateClassifier) else ""
     estimator, size = deploy(estimator)
     _predict(estimator, texts[:1], data.classes)  # The runtime starts on the first post.
     scores, predictions, seconds = _predict(estimator, texts, data.classes)
@@ -246,6 +249,7 @@ def fit_and_score(
         "megabytes": size / 1e6,
         "epochs_run": provenance.get("epochs_run", 0),
         "stand_ins": ", ".join(dict.fromkeys(_stand_ins(resources))),
+        "language": language,
         **{name: history.get(name, []) for name in LOSSES},
     }
     return {"scores": scores, "predictions": predictions} | {
@@ -272,6 +276,14 @@ def _predict(model: Any, texts: list[str], classes: Sequence) -> tuple[Any, np.n
     scores = np.zeros((len(texts), len(classes)))
     scores[:, match_labels(list(model.classes_), classes)] = own
     return scores, predictions, seconds
+
+
+def _language(scorer: Scorer) -> str:
+    """For a caption: a language other than English, and the inputs that it switched off."""
+    if reads_english(scorer.config):
+        return ""
+    switched_off = scorer.provenance["resources"].get("switched_off")
+    return f"{scorer.config.language}" + (f", without {switched_off}" if switched_off else "")
 
 
 def _stand_ins(resources: Iterable[Any]) -> Iterable[str]:

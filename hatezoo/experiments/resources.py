@@ -11,6 +11,7 @@ from hatezoo.data.corpora import CORPORA, Corpus, load_corpus
 from hatezoo.data.lexicons import load_affect_lexicon, load_hate_lexicon
 from hatezoo.errors import HatezooError, HatezooWarning, StandInWarning, UnavailableError
 from hatezoo.experiments.jobs import digest
+from hatezoo.preprocessing.language import reads_english
 from hatezoo.preprocessing.vectors import VectorSource, choose_vectors
 from hatezoo.preprocessing.vectors.stand_ins import MiniLM
 from hatezoo.preprocessing.vectors.vector_file import content_digest
@@ -59,9 +60,11 @@ def name_of(name: str, stands_in_for: str | None) -> str:
     return f"{name} (stand-in for {stands_in_for})" if stands_in_for else name
 
 
-def find_vectors(requested: str, default: str, strict: bool) -> VectorSource:
+def find_vectors(
+    requested: str, default: str, strict: bool, language: str | None = None
+) -> VectorSource:
     """With `strict`, even a stand-in that the user named is an error."""
-    source = choose_vectors(requested, default=default, strict=strict)
+    source = choose_vectors(requested, default=default, strict=strict, language=language)
     if strict and source.stands_in_for:
         raise HatezooError(
             f"{source.name} is a stand-in for {default}. Use the paper's vectors, or drop --strict."
@@ -112,7 +115,7 @@ def find_resources(config: Config, strict: bool) -> Resources:
     """Find what `config` names, or its stand-ins. With `strict`, a stand-in is an error."""
     found, asked = Resources(strict), config.to_dict()
     for role, (load, original) in LEXICONS.items():
-        if role not in asked or not asked.get("use_features"):
+        if role not in asked or not (asked.get("use_features") and reads_english(config)):
             continue
         lexicon, is_auto = load(asked[role]), asked[role] == "auto"
         name = found.names[role] = name_of(lexicon.name, original if lexicon.stand_in else None)
@@ -124,7 +127,8 @@ def find_resources(config: Config, strict: bool) -> Resources:
             warnings.warn(f"Using {name}. {advice}.", StandInWarning, stacklevel=2)
         found.settings[role] = lexicon.name if is_auto else asked[role]
         found.digests[role] = lexicon.digest
-    source = find_vectors(asked["vectors"], getattr(config, "paper_vectors", PAPER_VECTORS), strict)
+    default = getattr(config, "paper_vectors", PAPER_VECTORS)
+    source = find_vectors(asked["vectors"], default, strict, config.language)
     found.settings["vectors"] = source.name if asked["vectors"] == "auto" else asked["vectors"]
     found.digests["vectors"] = source.fingerprint
     found.names["vectors"] = name_of(source.name, source.stands_in_for)

@@ -233,6 +233,8 @@ class Comparison:
         over = ["the folds"] * (CV in set(self.runs["test"])) + [f"{seeds} seeds"] * (seeds > 1)
         said += [f"Mean ± standard deviation over {' and '.join(over)}." if over else "One seed."]
         said += [f"Class weights: {by_model('class_weight')}.", f"Settings: {by_model('setup')}."]
+        if languages := by_model("language"):
+            said.append(f"Language: {languages}.")
         if stand_ins := by_model("stand_ins"):
             said.append(f"Stand-ins for the papers' vectors and lexicons: {stand_ins}.")
         scores = self.predictions.filter(regex="^score_").fillna(0)

@@ -13,6 +13,8 @@ from hatezoo.recipe import Config, Featurizer, Fitted, Inputs
 if TYPE_CHECKING:
     from hatezoo.preprocessing.vectors import VectorSource
 
+_SHORTEST_PART, _LONGEST_SEARCHED = 3, 24  # Characters.
+
 
 def window_spans(length: int, size: int) -> list[tuple[int, int]]:
     """Spans of `size` that cover `length` items. They overlap by half, so no phrase is split."""
@@ -47,10 +49,26 @@ class WordEncoder:
     length: int
     pad: Side
     truncate: Side
+    back_off: bool = False
+    """Read an unknown word as the longest known word inside it. Where words take many prefixes and
+    endings, as in Arabic, most forms are too rare to be in the vocabulary."""
+
+    def split(self, cleaned: str) -> list[str]:
+        """A post's words, as they are looked up."""
+        words = cleaned.split()
+        return list(map(self._known_part, words)) if self.back_off else words
+
+    def _known_part(self, word: str) -> str:
+        if word in self.vocabulary:
+            return word
+        head = word[:_LONGEST_SEARCHED]
+        sizes = range(len(head), _SHORTEST_PART - 1, -1)
+        parts = (head[at : at + size] for size in sizes for at in range(len(head) - size + 1))
+        return next(filter(self.vocabulary.__contains__, parts), word)
 
     def encode(self, cleaned: Sequence[str]) -> np.ndarray:
         """Token ids of shape `(posts, length)`."""
-        posts = [post.split() for post in cleaned]
+        posts = [self.split(post) for post in cleaned]
         return self.vocabulary.encode(posts, self.length, pad=self.pad, truncate=self.truncate)
 
     def windows(self, cleaned: str) -> list[str]:
@@ -59,7 +77,8 @@ class WordEncoder:
         if len(words) <= self.length:
             return [cleaned]
         known = self.vocabulary
-        kept = [at for at, word in enumerate(words) if known.keep_unknown or word in known]
+        read = enumerate(self.split(cleaned))
+        kept = [at for at, word in read if known.keep_unknown or word in known]
         edges = [0, *kept[1:], len(words)]
         spans = window_spans(max(len(kept), 1), self.length)
         return [" ".join(words[edges[start] : edges[stop]]) for start, stop in spans]
@@ -85,13 +104,15 @@ class WordEncoder:
             "length": self.length,
             "pad": self.pad,
             "truncate": self.truncate,
+            **({"back_off": True} if self.back_off else {}),
         }
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
         """Rebuild from `state()`."""
         vocabulary = Vocabulary(state["words"], state["keep_unknown"])
-        return cls(vocabulary, state["length"], state["pad"], state["truncate"])
+        sides = state["pad"], state["truncate"]
+        return cls(vocabulary, state["length"], *sides, state.get("back_off", False))
 
 
 @dataclass(frozen=True)
@@ -122,7 +143,7 @@ class WordFeaturizer(Featurizer):
         return self.words.windows(cleaned) if self.words else [cleaned]
 
     def width(self, window: str) -> int:
-        return self.words.vocabulary.count(window.split()) if self.words else len(window)
+        return self.words.vocabulary.count(self.words.split(window)) if self.words else len(window)
 
     def encode(self, cleaned: Sequence[str]) -> Inputs:
         return {"tokens": self.words.encode(cleaned)} if self.words else {}

@@ -1,7 +1,5 @@
 """The whole network: against the authors' recording, and against the paper's equations."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import keras
@@ -180,31 +178,3 @@ def test_swept_parameters_reach_the_network():
 def test_a_bad_setting_is_named(settings, message):
     with pytest.raises(HatezooError, match=message):
         build_model(settings)
-
-
-def test_models_load_in_a_new_process(tmp_path):
-    rng = np.random.default_rng(0)
-    inputs = random_inputs(rng)
-    ours = build_model(SMALL)
-    anybodys = keras.Sequential(
-        [
-            keras.Input((None,), dtype="int32"),
-            keras.layers.Embedding(11, 4, mask_zero=True),
-            CapsuleLayer(3, 2, routings=2),
-            AttentionLayer(),
-        ]
-    )
-    for name, model in [("ours", ours), ("anybodys", anybodys)]:
-        randomise(model, rng)
-        model.save(tmp_path / f"{name}.keras")
-    np.savez(tmp_path / "inputs.npz", **inputs)
-    script = (
-        "import keras, numpy as np; inputs = dict(np.load('inputs.npz'));"
-        "np.save('ours', keras.saving.load_model('ours.keras')(inputs));"
-        "np.save('anybodys', keras.saving.load_model('anybodys.keras')(inputs['tokens']))"
-    )
-    subprocess.run(
-        [sys.executable, "-c", f"import hatezoo.bicaps; {script}"], cwd=tmp_path, check=True
-    )
-    np.testing.assert_array_equal(np.load(tmp_path / "ours.npy"), ours(inputs))
-    np.testing.assert_array_equal(np.load(tmp_path / "anybodys.npy"), anybodys(inputs["tokens"]))

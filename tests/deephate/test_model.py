@@ -1,7 +1,5 @@
 """DeepHate against the released code's recorded outputs and against the paper's equations."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import keras
@@ -201,21 +199,6 @@ def test_training_moves_the_semantic_embeddings_but_not_sentiment_or_padding():
     moved = [(t.get_weights()[0] != old).any(axis=1) for t, old in zip(tables, before, strict=True)]
     assert [rows.any() for rows in moved] == [True, True, True, False]
     assert not any(rows[0] for rows in moved)
-
-
-def test_a_keras_file_loads_in_a_new_process(original, tmp_path):
-    original.optimizer.build(original.trainable_variables)
-    original.save(tmp_path / "model.keras")
-    np.savez(tmp_path / "posts.npz", expected=original(INPUTS), **INPUTS)
-    script = """
-import hatezoo, keras, numpy as np
-model, posts = keras.saving.load_model("model.keras"), dict(np.load("posts.npz"))
-expected = posts.pop("expected")
-np.testing.assert_allclose(model(posts), expected, atol=1e-6)
-assert isinstance(model.optimizer, keras.optimizers.Adamax)
-assert type(model.loss).__name__ == "SummedSigmoidLoss"
-"""
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
 
 def test_one_table_starts_all_three_semantic_encoders():

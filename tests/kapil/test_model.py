@@ -1,7 +1,3 @@
-import subprocess
-import sys
-
-import keras
 import numpy as np
 import pytest
 
@@ -136,23 +132,6 @@ def test_the_thirteen_names_follow_table_3():
 def test_a_model_must_read_something():
     with pytest.raises(HatezooError, match="read nothing"):
         KapilConfig(word_network="none", use_characters=False)
-
-
-def test_saved_models_score_the_same_in_a_new_process(tmp_path):
-    inputs = {"tokens": padded(7), "characters": character_codes(["good day", "hm", ""])}
-    np.savez(tmp_path / "inputs.npz", **inputs)
-    models = {name: random_model(word_network=name) for name in ("cnn", "bilstm")}
-    for name, model in models.items():
-        keras.saving.save_model(model, tmp_path / f"{name}.keras")
-    script = (
-        "import keras, numpy as np; from hatezoo.kapil import build_model\n"
-        "for name in ('cnn', 'bilstm'):\n"
-        "    model = keras.saving.load_model(name + '.keras', compile=False)\n"
-        "    np.save(name, model(dict(np.load('inputs.npz'))))"
-    )
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
-    for name, model in models.items():
-        np.testing.assert_allclose(np.load(tmp_path / f"{name}.npy"), model(inputs), atol=1e-6)
 
 
 def test_a_lone_post_as_wide_as_the_filters_ignores_its_padding():

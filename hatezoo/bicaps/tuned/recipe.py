@@ -114,7 +114,7 @@ class TunedFeaturizer(Featurizer):
         characters = CHARACTERS
         if not reads_english(config):
             config = config.updated({"subwords": "characters"})
-            resources["switched_off"] = "spelling correction, and MiniLM's English word pieces"
+            resources["switched_off"] = "spelling correction and MiniLM's word pieces"
             used = sorted(set("".join(shared)) - {" "})
             characters = [*used, *(INSIDE + character for character in used)]
         base, table = _subwords(config, characters, seed)

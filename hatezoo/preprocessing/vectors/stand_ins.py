@@ -19,6 +19,8 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The papers' learning rates and initialisers suit values of about GloVe's size.
 STANDARD_DEVIATION = 0.45
+# The multilingual pieces say less about a word, so training must be able to move them further.
+_MULTILINGUAL_DEVIATION = 0.15
 
 _MOST_ROWS_FOR_PCA = 40_000  # All of MiniLM's, and a seventh of the multilingual model's.
 _NO_MEANING = ("[UNK]", "<unk>", "▁")
@@ -31,6 +33,7 @@ class MiniLM:
     tokenizer: Path
     weights: Path
     dimension: int
+    deviation: float = STANDARD_DEVIATION
 
     @classmethod
     def fetch(
@@ -38,7 +41,8 @@ class MiniLM:
     ) -> "MiniLM":
         model = MULTILINGUAL_MINILM if multilingual else MINILM
         tokenizer = _hub_file(model, "tokenizer.json", download)
-        return cls(tokenizer, _hub_file(model, "model.safetensors", download), dimension)
+        deviation = _MULTILINGUAL_DEVIATION if multilingual else STANDARD_DEVIATION
+        return cls(tokenizer, _hub_file(model, "model.safetensors", download), dimension, deviation)
 
     def fingerprint(self) -> str:
         return f"{content_digest(self.weights)}-{self.dimension}"
@@ -47,7 +51,8 @@ class MiniLM:
         """The word pieces that plain text can have, and their rows."""
         ids = json.loads(self.tokenizer.read_bytes())["model"]["vocab"]
         pieces = [p for p in ids if p.isascii() and not (len(p) > 1 and p.startswith("["))]
-        return pieces, _pca_embeddings(self.weights, self.dimension)[[ids[p] for p in pieces]]
+        table = _pca_embeddings(self.weights, self.dimension, self.deviation)
+        return pieces, table[[ids[p] for p in pieces]]
 
     def read(self, words: Sequence[str]) -> FoundVectors:
         """Add up each word's pieces, over the root of their number so that the scale holds."""
@@ -57,7 +62,7 @@ class MiniLM:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         unknown = set(map(tokenizer.token_to_id, _NO_MEANING))
-        table = _pca_embeddings(self.weights, self.dimension)
+        table = _pca_embeddings(self.weights, self.dimension, self.deviation)
         vectors = {}
         for word in words:
             text = word.encode("utf-8", "ignore").decode("utf-8")
@@ -115,7 +120,7 @@ class Random:
 
 
 @lru_cache(maxsize=1)
-def _pca_embeddings(weights: Path, dimension: int) -> Floats:
+def _pca_embeddings(weights: Path, dimension: int, deviation: float) -> Floats:
     from safetensors import safe_open
 
     with safe_open(weights, framework="numpy") as tensors:
@@ -127,7 +132,7 @@ def _pca_embeddings(weights: Path, dimension: int) -> Floats:
     axes = np.linalg.eigh(sample.T @ sample)[1][:, ::-1][:, :dimension]
     # An axis's sign is arbitrary, and differs between linear algebra libraries.
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(dimension)])
-    scale = STANDARD_DEVIATION / ((sample @ axes).std() or 1.0)
+    scale = deviation / ((sample @ axes).std() or 1.0)
     parts = np.array_split(table, step)  # The whole of it in float64 would take gigabytes.
     return np.vstack([((part - mean) @ axes * scale).astype(np.float32) for part in parts])
 
