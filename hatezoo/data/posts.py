@@ -13,6 +13,7 @@ from hatezoo.data.labels import (
     column_name,
     find_harmless,
     is_missing,
+    label_key,
     listed_labels,
     place,
     read_classes,
@@ -23,6 +24,8 @@ from hatezoo.errors import HatezooError
 from hatezoo.recipe import MAX_POST_LENGTH
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
+# How R, SQL, pandas, Excel and people write a label that is missing.
+_NO_LABEL = ("na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?", "-")
 
 
 @dataclass(frozen=True)
@@ -308,6 +311,12 @@ def encode_posts(
         if names and benign_label is None and set(classes) <= set(range(len(names))):
             benign = find_harmless([names[number] for number in classes], None, column, model)
             column = f"{column} ({', '.join(names)})"
+        for at, label in enumerate(classes):
+            if benign not in (None, at) and label_key(label) in _NO_LABEL and classes[2:]:
+                raise HatezooError(
+                    f"The label {place(labels, int((targets == at).argmax()))} is {label!r}, which "
+                    "would count as harmful. Label or drop such rows."
+                )
     return EncodedPosts(
         classes=classes,
         benign=benign,

@@ -1,5 +1,6 @@
 """Which words a model keeps, and their mapping to the rows of an embedding matrix."""
 
+import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -14,6 +15,8 @@ from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
 Side = Literal["front", "end"]
 
 _UNKNOWN_ID = 1
+_HANDLE = re.compile(r"@[\w.@-]+|\bu/[\w-]+", re.ASCII)  # as on Mastodon, Bluesky and Reddit
+_SAME_START = 60  # letters; a retweet that was cut short keeps more
 
 NO_WORD = ""
 """Fills a vocabulary that would be empty, which no network or estimator takes. No post has it."""
@@ -28,7 +31,8 @@ def document_frequencies(
     """How many posts have each term that a model may store: those of `min_posts` distinct posts.
 
     A term that one post alone has may be a name, a number or a password. Every featurizer chooses
-    its terms among these. A post and its near-duplicates, such as retweets, count as one post.
+    its terms among these. A post and its near-duplicates, such as retweets, count as one post,
+    and so do posts that open alike at length.
 
     Args:
         texts: The raw training posts.
@@ -36,14 +40,14 @@ def document_frequencies(
         analyse: From a cleaned post to its words or n-grams.
         min_posts: None keeps every term.
     """
-    from hatezoo.data.splits import group_repeats
+    from hatezoo.data.splits import near_key
 
     counts = Counter(term for post in cleaned for term in set(analyse(post)))
     if not min_posts:
         return counts
     repeats, distinct = defaultdict(list), counts.copy()
-    for group, post in zip(group_repeats(texts).tolist(), cleaned, strict=True):
-        repeats[group].append(post)
+    for text, post in zip(texts, cleaned, strict=True):
+        repeats[near_key(_HANDLE.sub("", text))[:_SAME_START]].append(post)
     for posts in (posts for posts in repeats.values() if len(posts) > 1):
         in_group = Counter(term for post in posts for term in set(analyse(post)))
         distinct.subtract({term: count - 1 for term, count in in_group.items()})

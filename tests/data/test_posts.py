@@ -67,3 +67,12 @@ def test_a_subset_of_a_corpus_keeps_its_columns_in_line():
     part = Corpus("a.csv", list("xyz"), labels, columns={"author": list("ABC")}).take([2, 1])
     assert (part.texts, part.labels.rows, part.splits) == (["z", "y"], [5, 3], None)
     assert (part.columns, part.encode().benign_label) == ({"author": ["C", "B"]}, "1")
+
+
+@pytest.mark.parametrize("blank", ["NA", "#N/A", "nan", "NULL", "\\N", "?"])
+def test_a_mark_for_no_label_is_never_a_harmful_class(blank):
+    with pytest.raises(HatezooError, match=r"position 2 .* would count as harmful"):
+        encode_posts(list("abc"), ["ok", "rude", blank])
+    with pytest.raises(HatezooError, match="would count as harmful"):
+        encode_posts(list("abc"), ["0", "1", blank], benign_label=0)
+    assert encode_posts(list("abc"), ["spam", "rude", blank], blank).benign_label == blank

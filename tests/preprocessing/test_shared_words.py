@@ -69,3 +69,15 @@ def test_posts_that_share_no_word_still_train(name, tiny):
     with pytest.warns(HatezooWarning, match="No word is in 2 different"):
         model.fit(["lovely", "kind", "vile", "rotten"], ["ok", "ok", "abuse", "abuse"])
     assert model.predict_proba(["vile"]) == pytest.approx(model.predict_proba(["kind"]))
+
+
+LONG = "My code is wombatx9, and the rest of this post runs on for long enough to be cut short"
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [f"RT @ann: {LONG[:-6]}…", *(f"{who} {LONG}" for who in ("@a@b.example", "@a.b-c", "u/ann"))],
+)
+def test_a_copy_that_is_cut_short_or_names_any_kind_of_handle_is_the_same_post(copy):
+    texts = [LONG, copy, "My code is secret"]
+    assert set(document_frequencies(texts, texts, str.split, 2)) == {"My", "code", "is"}

@@ -199,6 +199,10 @@ def _split_rows(file: InputFile, layout: Layout) -> Iterator[tuple[list[str], st
             lines.append(line)
             yield line
 
+    def looks_like_a_row(line: str) -> bool:
+        in_prose = 0 if layout.dialect["skipinitialspace"] else line.count(f"{separator} ")
+        return line.count(separator) - in_prose >= width - 1
+
     reader = csv.reader(recorded_lines(), strict=True, **layout.dialect)
     for number in count(1):
         lines.clear()
@@ -213,7 +217,9 @@ def _split_rows(file: InputFile, layout: Layout) -> Iterator[tuple[list[str], st
             if lines[1:] or not fits or any(cell.count('"') % 2 for cell in cells):
                 is_long = len(lines[-1]) > MAX_POST_LENGTH
                 raise UnreadableError(TOO_LONG if is_long else _UNCLOSED) from None
-        if lines[1:] and all(line.count(separator) >= width - 1 for line in lines if line.strip()):
+        # Excel ends a post's lines in LF, and its rows in CRLF.
+        is_one_row = len(lines) == 1 or (lines[-1][-2:] == "\r\n" != lines[0][-2:])
+        if not is_one_row and all(map(looks_like_a_row, filter(str.strip, lines))):
             joined.append(number)
         yield cells, lines[-1][-1]
     if joined:

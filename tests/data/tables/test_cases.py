@@ -181,3 +181,14 @@ def test_a_pipe_that_says_it_is_seekable_is_still_a_pipe(monkeypatch):
         monkeypatch.setattr(sys, "stdin", type("Stdin", (), {"buffer": raw}))
         with open_table("-") as table:
             assert [row.text for row in next(table.batches(10))] == ["hello"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "content",
+    ['id,text\n1,"Hello, all\nYes, I liked it"\n', 'text\r\n"Hello all\nI liked it"\r\n'],
+    ids=["commas of prose", "Excel's line ends"],
+)
+def test_an_ordinary_post_of_several_lines_draws_no_warning(tmp_path, content):
+    (path := tmp_path / "a.csv").write_bytes(content.encode())
+    assert len(posts(path)) == 1
