@@ -1,11 +1,8 @@
 """A common wrapper for the model being audited, whether a classifier or a scoring function."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
-from copy import copy
-from dataclasses import replace
-from numbers import Real
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -40,12 +37,14 @@ def hate_classes_of(classes: Sequence[Any], benign: Any) -> list[Any]:
     return list(filter(is_named_hate, others)) or others
 
 
+@dataclass(frozen=True)
 class AuditedModel:
     """A model with a cache, so that each distinct post is scored once in the whole audit.
 
     Calling it gives hate scores. A function's one score also serves for harm and every attribute.
 
     Attributes:
+        predict: Gives the columns of the cache for a list of posts.
         score: What the hate score is, in words.
         rule: When a post counts as flagged, in words.
         stand_ins: The vectors and lexicons that the model uses in place of its paper's.
@@ -53,23 +52,15 @@ class AuditedModel:
         flags_any_harm: Whether it is meant to flag offensive posts as well as hateful ones.
     """
 
-    def __init__(
-        self,
-        predict: Callable[[list[str]], Sequence[np.ndarray]],
-        score: str,
-        rule: str,
-        stand_ins: Iterable[str] = (),
-        attributes: Sequence[str] = (),
-        flags_any_harm: bool = False,
-    ) -> None:
-        self.stand_ins = sorted(set(stand_ins))
-        self.score = score
-        self.rule = rule
-        self.attributes = list(attributes)
-        self.flags_any_harm = flags_any_harm
-        self._predict = predict
-        self._column = _HATE
-        self._cache: dict[str, list[float]] = {}
+    predict: Callable[[list[str]], Sequence[np.ndarray]]
+    score: str
+    rule: str
+    stand_ins: Sequence[str] = ()
+    attributes: Sequence[str] = ()
+    flags_any_harm: bool = False
+    _column: int = _HATE
+    _cache: dict[str, list[float]] = field(default_factory=dict)
+    """Shared with the copies that `by_harm` and `by_attribute` make."""
 
     @classmethod
     def from_scorer(
@@ -77,9 +68,8 @@ class AuditedModel:
         scorer: Scorer,
         threshold: float | None = None,
         hate_classes: Iterable[Any] | None = None,
-    ) -> "AuditedModel":
+    ) -> Self:
         """Wrap a trained model. It flags as `hatezoo predict` does, at `threshold` or its own."""
-        _check_threshold(threshold)
         scorer.require_benign("An audit")
         if threshold is not None:
             scorer = replace(scorer, threshold=float(threshold))
@@ -111,14 +101,11 @@ class AuditedModel:
 
         score = f"the probability of {' or '.join(map(repr, wanted))}"
         attributes = [*scorer.attributes, *labels]
-        return cls(predict, score, _rule(scorer), _stand_ins(scorer), attributes, True)
+        return cls(predict, score, _rule(scorer), sorted(scorer.stand_ins), attributes, True)
 
     @classmethod
-    def from_function(
-        cls, function: ScoringFunction, threshold: float | None = None
-    ) -> "AuditedModel":
+    def from_function(cls, function: ScoringFunction, threshold: float | None = None) -> Self:
         """Wrap a function from a list of posts to a number for each."""
-        _check_threshold(threshold)
         cutoff = _FUNCTION_THRESHOLD if threshold is None else float(threshold)
 
         def predict(posts: list[str]) -> list[np.ndarray]:
@@ -132,15 +119,15 @@ class AuditedModel:
         rows = self._rows(posts)
         return Predictions(rows[:, self._column], rows[:, _FLAGGED] > 0)
 
-    def by_harm(self) -> "AuditedModel":
+    def by_harm(self) -> Self:
         """The same model with 1 - P(benign) as its score, to which the threshold applies."""
-        return self._with_score_column(_HARM)
+        return replace(self, _column=_HARM)
 
-    def by_attribute(self, name: str) -> "AuditedModel":
+    def by_attribute(self, name: str) -> Self:
         """The same model with this attribute as its score or, if it has none, the closest score."""
         if name in self.attributes:
-            return self._with_score_column(_FIRST_ATTRIBUTE + self.attributes.index(name))
-        return self._with_score_column(_HATE if name == "identity_attack" else _HARM)
+            return replace(self, _column=_FIRST_ATTRIBUTE + self.attributes.index(name))
+        return replace(self, _column=_HATE if name == "identity_attack" else _HARM)
 
     def predicts_hate(self, posts: Sequence[str]) -> np.ndarray:
         """Whether each post is flagged, and as hate rather than as another class."""
@@ -150,18 +137,13 @@ class AuditedModel:
         """Run the model on these posts, even those that are cached."""
         for start in range(0, len(posts), _CHUNK):
             chunk = posts[start : start + _CHUNK]
-            rows = np.column_stack(self._predict(chunk)).tolist()
+            rows = np.column_stack(self.predict(chunk)).tolist()
             self._cache.update(zip(chunk, rows, strict=True))
 
     def _rows(self, posts: Sequence[str]) -> np.ndarray:
         self.score_uncached([post for post in dict.fromkeys(posts) if post not in self._cache])
         rows = np.array([self._cache[post] for post in posts], dtype=np.float64)
         return rows.reshape(-1, _FIRST_ATTRIBUTE + len(self.attributes))
-
-    def _with_score_column(self, column: int) -> "AuditedModel":
-        view = copy(self)  # A shallow copy shares the cache.
-        view._column = column
-        return view
 
 
 def _rule(scorer: Scorer) -> str:
@@ -171,20 +153,6 @@ def _rule(scorer: Scorer) -> str:
     if scorer.threshold is None:
         return f"its likeliest class is not {str(scorer.benign_label)!r}"
     return f"1 - P({scorer.benign_label}) is at least {scorer.threshold:.3g}"
-
-
-def _stand_ins(scorer: Scorer) -> list[str]:
-    resources = scorer.provenance.get("resources")
-    return [
-        str(one.get("name"))
-        for one in (resources.values() if isinstance(resources, dict) else ())
-        if isinstance(one, dict) and (one.get("stand_in") or one.get("stands_in_for"))
-    ]
-
-
-def _check_threshold(threshold: object) -> None:
-    if threshold is not None and not (isinstance(threshold, Real) and math.isfinite(threshold)):
-        raise HatezooError(f"The threshold must be a number, not {threshold!r}.")
 
 
 def _validated_scores(returned: Any, posts: int) -> np.ndarray:

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hatezoo.audit.posts import Results
+from hatezoo.reports.plots import draw_grid
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 _BLUE, _RED, _GREEN, _GREY = "#0072b2", "#d55e00", "#009e73", "#888888"
+_SERIES = _BLUE, _RED, _GREEN
 _OVERLAP_COLOURS = {"none": _BLUE, "same corpus": _GREEN, "seen": _RED, "unknown": _GREY}
 
 
@@ -49,9 +51,7 @@ def _label_rows(axes: "Axes", names: list[str], measure: str) -> None:
 def _dot_plot(
     axes: "Axes", rows: Mapping[str, Results], keys: Mapping[str, str], label: str
 ) -> None:
-    for (key, title), colour, marker in zip(
-        keys.items(), (_BLUE, _RED, _GREEN), "os^", strict=False
-    ):
+    for (key, title), colour, marker in zip(keys.items(), _SERIES, "os^", strict=False):
         axes.plot(_column(rows.values(), key), range(len(rows)), marker, color=colour, label=title)
     _label_rows(axes, list(rows), label)
 
@@ -87,10 +87,9 @@ def _calibration(axes: "Axes", results: Results) -> None:
 
 def _thresholds(axes: "Axes", results: Results) -> None:
     cutoffs = _column(results["steps"], "threshold")
-    for key, colour in {"recall": _BLUE, "false_alarms": _RED, "precision": _GREEN}.items():
-        axes.plot(
-            cutoffs, _column(results["steps"], key), ".-", color=colour, label=key.replace("_", " ")
-        )
+    for key, colour in zip(("recall", "false_alarms", "precision"), _SERIES, strict=True):
+        rates = _column(results["steps"], key)
+        axes.plot(cutoffs, rates, ".-", color=colour, label=key.replace("_", " "))
     axes.set(xlabel="threshold", ylim=(-0.02, 1.02))
 
 
@@ -106,16 +105,8 @@ def _corpora(axes: "Axes", results: Results) -> None:
 
 
 def _matrix(axes: "Axes", results: Results) -> None:
-    names = list(results["rows"])
-    aucs = np.array(
-        [list(row["auc"].values()) for row in results["rows"].values()], dtype=np.float64
-    )
-    axes.imshow(aucs, cmap="Blues", vmin=0.5, vmax=1)
-    for (row, column), auc in np.ndenumerate(aucs):
-        colour = "white" if auc > 0.78 else "black"
-        axes.text(column, row, f"{auc:.2f}", ha="center", va="center", color=colour)
-    axes.set_xticks(range(len(names)), names, rotation=30, ha="right", rotation_mode="anchor")
-    axes.set_yticks(range(len(names)), names)
+    aucs = np.array([list(row["auc"].values()) for row in results["rows"].values()], dtype=float)
+    draw_grid(axes, 2 * aucs - 1, lambda at: f"{aucs[at]:.2f}", list(results["rows"]))
     axes.set(xlabel="tested on", ylabel="trained on")
 
 

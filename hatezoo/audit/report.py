@@ -186,9 +186,8 @@ def _derived(name: str, results: Results) -> Results:
             for code, row in results["functionalities"].items():
                 title = PROSE["functionalities"].get(code, code)
                 label = code if title == code else f"{title} ({code})"
-                sides["hateful" if row["hateful"] else "non_hateful"][label] = row | {
-                    "title": title
-                }
+                side = "hateful" if row["hateful"] else "non_hateful"
+                sides[side][label] = row | {"title": title}
             return sides
         case "communities":
             return {kind: cell(value) for kind, value in results["power_mean"].items()}

@@ -1,10 +1,11 @@
 """Running the sections of an audit."""
 
+import math
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -92,6 +93,8 @@ def audit(
     for setting, limit in {"max_posts": max_posts, "matrix_posts": matrix_posts}.items():
         if not isinstance(limit, Integral) or limit < _MIN_POSTS:
             raise HatezooError(f"{setting} must be {_MIN_POSTS} or more, not {limit!r}.")
+    if threshold is not None and not (isinstance(threshold, Real) and math.isfinite(threshold)):
+        raise HatezooError(f"The threshold must be a number, not {threshold!r}.")
     measures = {section: _MEASURES[section] for section in SECTIONS if section in wanted}
     if matrix is not None:
         recipe, train = _trainer(matrix, verbose)
@@ -123,8 +126,8 @@ def audit(
         "score": audited.score,
         "flagged_when": audited.rule,
         "trained_on": training.names(),
-        "stand_ins": audited.stand_ins,
-        "attributes": audited.attributes,
+        "stand_ins": list(audited.stand_ins),
+        "attributes": list(audited.attributes),
     }
     return Audit(about, _redact_paths(results))
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -109,8 +109,8 @@ def evaluate(
         how = f"{model}, cross-validated in {folds} folds," if folds else model
         print(printable(f"{how} on {describe_posts(posts, data)}"), report, sep="\n\n")
     if plot is not None:
-        metrics = cast("Report", report).metrics
-        plots.save_figure(plots.confusion_figure(metrics.confusion, metrics.classes), plot)
+        scores = report.metrics.to_dict()
+        plots.save_figure(plots.confusion_figure(scores["confusion"], scores["classes"]), plot)
         note(f"Drew the confusion matrix in {plot}.")
 
 

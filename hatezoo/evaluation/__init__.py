@@ -1,1 +1,1 @@
-"""Scores, their uncertainty and their pictures: functions of labels and predictions."""
+"""Scores and their uncertainty: functions of labels and predictions."""

@@ -1,14 +1,14 @@
 """Precision, recall, F1 and AUC, for each class or label and averaged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hatezoo.errors import HatezooError
-from hatezoo.evaluation import ranking
+from hatezoo.evaluation.ranking import auc
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,27 @@ class Metrics:
         """The scores as JSON data."""
         return asdict(self)
 
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """The reverse of `to_dict`."""
-        per_class = {name: ClassScores(**scores) for name, scores in data["per_class"].items()}
-        averages = {name: AverageScores(**data[name]) for name in ("macro", "weighted")}
-        return cls(**{**data, "per_class": per_class, **averages})
+
+@dataclass(frozen=True)
+class LabelMetrics:
+    """How well predictions match a table of labels.
+
+    Attributes:
+        support: The number of posts.
+        labelled: For each label, on how many posts it is not missing.
+        macro: The mean over the labels that some post has or is given.
+        micro: The scores of all the cells together.
+    """
+
+    support: int
+    labelled: dict[str, int]
+    per_label: dict[str, ClassScores]
+    macro: AverageScores
+    micro: AverageScores
+
+    def to_dict(self) -> dict[str, Any]:
+        """The scores as JSON data."""
+        return asdict(self)
 
 
 def classification_metrics(
@@ -80,8 +95,6 @@ def classification_metrics(
         probabilities: A row for each post and a column for each class.
         predictions: What was decided, if that is not simply the likeliest class.
     """
-    from sklearn.metrics import precision_recall_fscore_support
-
     names = [str(name) for name in classes]
     truth = class_indices(labels, len(names))
     scores = np.asarray(probabilities, dtype=np.float64)
@@ -90,44 +103,62 @@ def classification_metrics(
             f"The probabilities have shape {scores.shape}. Give a row for each of the "
             f"{len(truth):,} labels and a column for each of the {len(names)} classes."
         )
-    if not np.isfinite(scores).all():
-        raise HatezooError("Some probabilities are not numbers. Train with a lower learning_rate.")
-    decided = scores.argmax(axis=1) if predictions is None else predictions
+    decided = scores.argmax(axis=1) if predictions is None else np.asarray(predictions)
     confusion = confusion_matrix(truth, decided, len(names))
-
-    precision, recall, f1, support = precision_recall_fscore_support(
-        truth, class_indices(decided), labels=range(len(names)), zero_division=np.nan
-    )
-    sides = ((own[truth == at], own[truth != at]) for at, own in enumerate(scores.T))
-    auc = np.array([ranking.auc(*pair) for pair in sides], dtype=float)
-
-    def average(weights: np.ndarray) -> AverageScores:
-        def mean(values: np.ndarray) -> float:
-            return float(np.average(np.nan_to_num(values), weights=weights))
-
-        known = ~np.isnan(auc)
-        mean_auc = float(np.average(auc[known], weights=weights[known])) if known.any() else None
-        return AverageScores(mean(precision), mean(recall), mean(f1), mean_auc)
-
-    per_class = {
-        name: ClassScores(
-            precision=_defined(precision[index]),
-            recall=_defined(recall[index]),
-            f1=_defined(f1[index]),
-            support=int(support[index]),
-            auc=_defined(auc[index]),
-        )
-        for index, name in enumerate(names)
-    }
+    each = [_class_scores(truth == at, own, decided == at) for at, own in enumerate(scores.T)]
     return Metrics(
         classes=names,
         support=len(truth),
         accuracy=float(confusion.trace() / len(truth)),
-        per_class=per_class,
-        macro=average(~np.isnan(f1)),
-        weighted=average(support),
+        per_class=dict(zip(names, each, strict=True)),
+        macro=_average(each),
+        weighted=_average(each, by_support=True),
         confusion=confusion.tolist(),
     )
+
+
+def label_metrics(
+    truth: np.ndarray, probabilities: np.ndarray, names: Sequence[Any], predictions: np.ndarray
+) -> LabelMetrics:
+    """Score `predictions` of 0 and 1. Each array has a row per post and a column per label."""
+    if not (known := ~np.isnan(truth)).any():
+        raise HatezooError("There are no labels to score against. Give at least one 0 or 1.")
+
+    def scores(*cells: Any) -> ClassScores:
+        return _class_scores(truth[cells] == 1, probabilities[cells], predictions[cells] == 1)
+
+    per_label = {str(name): scores(known[:, at], at) for at, name in enumerate(names)}
+    return LabelMetrics(
+        support=len(truth),
+        labelled=dict(zip(per_label, known.sum(axis=0).tolist(), strict=True)),
+        per_label=per_label,
+        macro=_average(per_label.values()),
+        micro=_average([scores(known)]),
+    )
+
+
+def _class_scores(truth: np.ndarray, scores: np.ndarray, decided: np.ndarray) -> ClassScores:
+    from sklearn.metrics import precision_recall_fscore_support
+
+    if not np.isfinite(scores).all():
+        raise HatezooError("Some probabilities are not numbers. Train with a lower learning_rate.")
+    if not len(truth):
+        return ClassScores(precision=None, recall=None, f1=None, support=0, auc=None)
+    found = precision_recall_fscore_support(truth, decided, average="binary", zero_division=np.nan)
+    precision, recall, f1 = (None if np.isnan(value) else float(value) for value in found[:3])
+    return ClassScores(precision, recall, f1, int(truth.sum()), auc(scores[truth], scores[~truth]))
+
+
+def _average(classes: Iterable[ClassScores], by_support: bool = False) -> AverageScores:
+    def mean(name: str, among: list[ClassScores]) -> float:
+        values = [getattr(one, name) or 0 for one in among]
+        weights = [one.support if by_support else 1 for one in among]
+        return float(np.average(values, weights=weights)) if among else 0.0
+
+    present = [one for one in classes if one.f1 is not None]
+    ranked = [one for one in present if one.auc is not None]
+    precision, recall, f1 = (mean(name, present) for name in ("precision", "recall", "f1"))
+    return AverageScores(precision, recall, f1, mean("auc", ranked) if ranked else None)
 
 
 def confusion_matrix(labels: ArrayLike, predictions: ArrayLike, num_classes: int) -> np.ndarray:
@@ -165,72 +196,3 @@ def class_indices(
     if length is not None and len(indices) != length:
         raise HatezooError(f"There are {length:,} labels but {len(indices):,} predictions.")
     return indices.astype(np.int64)
-
-
-def _defined(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)
-
-
-@dataclass(frozen=True)
-class LabelMetrics:
-    """How well predictions match a table of labels.
-
-    Attributes:
-        support: The number of posts.
-        labelled: For each label, on how many posts it is not missing.
-        macro: The mean over the labels that some post has or is given.
-        micro: The scores of all the cells together.
-    """
-
-    support: int
-    labelled: dict[str, int]
-    per_label: dict[str, ClassScores]
-    macro: AverageScores
-    micro: AverageScores
-
-    def to_dict(self) -> dict[str, Any]:
-        """The scores as JSON data."""
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """The reverse of `to_dict`."""
-        per_label = {name: ClassScores(**scores) for name, scores in data["per_label"].items()}
-        averages = {name: AverageScores(**data[name]) for name in ("macro", "micro")}
-        return cls(**{**data, "per_label": per_label, **averages})
-
-
-def label_metrics(
-    truth: np.ndarray, probabilities: np.ndarray, names: Sequence[Any], predictions: np.ndarray
-) -> LabelMetrics:
-    """Score `predictions` of 0 and 1. Each array has a row per post and a column per label."""
-    if np.isnan(truth).all():
-        raise HatezooError("There are no labels to score against. Give at least one 0 or 1.")
-    columns = zip(names, truth.T, probabilities.T, predictions.T, strict=True)
-    per_label = {str(name): _binary_scores(*column) for name, *column in columns}
-    pooled = _binary_scores(truth.ravel(), probabilities.ravel(), predictions.ravel())
-    return LabelMetrics(
-        support=len(truth),
-        labelled=dict(zip(per_label, (~np.isnan(truth)).sum(axis=0).tolist(), strict=True)),
-        per_label=per_label,
-        macro=_average(list(per_label.values())),
-        micro=_average([pooled]),
-    )
-
-
-def _binary_scores(truth: np.ndarray, scores: np.ndarray, decided: np.ndarray) -> ClassScores:
-    known = ~np.isnan(truth)
-    if not known.any():
-        return ClassScores(precision=None, recall=None, f1=None, support=0, auc=None)
-    both = np.column_stack([1 - scores[known], scores[known]])
-    metrics = classification_metrics(truth[known] == 1, both, ["no", "yes"], decided[known])
-    return metrics.per_class["yes"]
-
-
-def _average(labels: list[ClassScores]) -> AverageScores:
-    present = [
-        (one.precision or 0, one.recall or 0, one.f1) for one in labels if one.f1 is not None
-    ]
-    precision, recall, f1 = np.mean(present or [(0, 0, 0)], axis=0).tolist()
-    aucs = [one.auc for one in labels if one.auc is not None]
-    return AverageScores(precision, recall, f1, float(np.mean(aucs)) if aucs else None)

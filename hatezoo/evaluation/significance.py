@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hatezoo.errors import HatezooError
 from hatezoo.evaluation.metrics import class_indices, confusion_matrix, f1_scores, weighted_f1
 from hatezoo.evaluation.ranking import placements
 
@@ -15,7 +14,7 @@ MIN_POSTS, MIN_FOLDS = 20, 3
 """With fewer test posts of a class, or fewer folds, two models are not tested."""
 RARE_SHARE = 0.1
 
-_RESAMPLES = 2000
+_RESAMPLES, _CONFIDENCE = 2000, 0.95
 _FEW_POSTS = f"it takes {MIN_POSTS} test posts of each class"
 _NO_SPREAD = "the difference does not vary, so its error is unknown"
 
@@ -42,23 +41,18 @@ class PairedTest:
 
 
 def bootstrap_intervals(
-    labels: ArrayLike,
-    predictions: ArrayLike,
-    *,
-    resamples: int = _RESAMPLES,
-    confidence: float = 0.95,
-    seed: int = 0,
+    labels: ArrayLike, predictions: ArrayLike, seed: int = 0
 ) -> dict[str, Interval]:
-    """Intervals for `accuracy`, `macro_f1` and `weighted_f1`, from class indices."""
+    """95% intervals for `accuracy`, `macro_f1` and `weighted_f1`, from class indices."""
 
     def intervals(truth: ArrayLike, decided: ArrayLike) -> dict[str, Interval]:
-        _, (resampled,) = _confusions(truth, [decided], resamples, seed)
+        resampled = _confusions(truth, [decided], _RESAMPLES, seed)[0, 1:]
         scores = {
             "accuracy": resampled.trace(axis1=1, axis2=2) / resampled.sum(axis=(1, 2)),
             "macro_f1": np.nanmean(f1_scores(resampled), axis=1),
             "weighted_f1": weighted_f1(resampled),
         }
-        return {name: _interval(values, confidence) for name, values in scores.items()}
+        return {name: _interval(values) for name, values in scores.items()}
 
     found = intervals(labels, predictions)
     present, counts = np.unique(class_indices(labels), return_counts=True)
@@ -81,7 +75,7 @@ def label_intervals(truth: np.ndarray, predictions: np.ndarray, seed: int) -> di
             "macro_f1": (hits / totals.clip(1)).sum(axis=1) / (totals > 0).sum(axis=1).clip(1),
             "micro_f1": hits.sum(axis=1) / totals.sum(axis=1).clip(1),
         }
-        return {name: _interval(f1, 0.95) for name, f1 in scores.items()}
+        return {name: _interval(f1) for name, f1 in scores.items()}
 
     hits = 2 * ((truth == 1) & (predictions == 1))
     outcomes = np.hstack([hits, hits + (truth == 1 - predictions)])
@@ -104,32 +98,22 @@ def _with_width(found: dict[str, Interval], padded: dict[str, Interval]) -> dict
 
 
 def paired_bootstrap(
-    labels: ArrayLike,
-    predictions_a: ArrayLike,
-    predictions_b: ArrayLike,
-    *,
-    resamples: int = 10_000,
-    confidence: float = 0.95,
-    seed: int = 0,
+    labels: ArrayLike, first: ArrayLike, second: ArrayLike, resamples: int = 10_000
 ) -> PairedTest:
-    """Compare two systems' weighted F1, scoring both on each resample of the posts.
+    """Compare two systems' predictions by weighted F1, scoring both on each resample of the posts.
 
     p is twice the share of resamples on the rarer side of no difference.
     """
-    observed, resampled = _confusions(labels, [predictions_a, predictions_b], resamples, seed)
+    ours, theirs = map(weighted_f1, _confusions(labels, [first, second], resamples, seed=0))
     # Rounded, so that equal scores reached by different sums count as a tie.
-    differences = np.round(weighted_f1(resampled[0]) - weighted_f1(resampled[1]), 12)
-    difference = float(weighted_f1(observed[0]) - weighted_f1(observed[1]))
+    difference, differences = float(ours[0] - theirs[0]), np.round(ours[1:] - theirs[1:], 12)
     if np.unique(class_indices(labels), return_counts=True)[1].min() < MIN_POSTS:
         return PairedTest(difference, untested=_FEW_POSTS)
     if not np.ptp(differences):
         return PairedTest(difference, untested=_NO_SPREAD)
     rarer_side = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
-    return PairedTest(
-        difference=difference,
-        interval=_interval(differences, confidence),
-        p=min(1.0, 2 * (int(rarer_side) + 1) / (resamples + 1)),
-    )
+    p = min(1.0, 2 * (int(rarer_side) + 1) / (resamples + 1))
+    return PairedTest(difference, _interval(differences), p)
 
 
 def corrected_t_test(
@@ -227,30 +211,20 @@ def _t_test(difference: float, parts: Sequence[tuple[float, int]], rarest: int) 
 
 def _confusions(
     labels: ArrayLike, systems: list[ArrayLike], resamples: int, seed: int
-) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """Each system's confusion matrix, and a stack of them for resamples that all systems share.
+) -> np.ndarray:
+    """For each system, its confusion matrix and then one for each resample, which they all share.
 
     Resampling posts is drawing the cells' counts from a multinomial, which is quick at any size.
     """
-    if resamples < 1:
-        raise HatezooError(f"resamples must be at least 1, not {resamples}.")
     truth = class_indices(labels)
     outcomes = np.stack([truth, *(class_indices(one, length=len(truth)) for one in systems)])
     cells, counts = np.unique(outcomes, axis=1, return_counts=True)
     drawn = np.random.default_rng(seed).multinomial(len(truth), counts / len(truth), resamples)
-    size = int(cells.max()) + 1
-
-    def tally(cell_counts: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-        confusion = np.zeros((*cell_counts.shape[:-1], size, size), dtype=np.int64)
-        for cell, (row, column) in enumerate(zip(cells[0], predicted, strict=True)):
-            confusion[..., row, column] += cell_counts[..., cell]
-        return confusion
-
-    return [tally(counts, row) for row in cells[1:]], [tally(drawn, row) for row in cells[1:]]
+    matrices = np.zeros((len(systems), 1 + resamples, cells.max() + 1, cells.max() + 1), np.int64)
+    for own, predicted in zip(matrices, cells[1:], strict=True):
+        np.add.at(own, (slice(None), cells[0], predicted), np.vstack([counts, drawn]))
+    return matrices
 
 
-def _interval(values: np.ndarray, confidence: float) -> Interval:
-    if not 0 < confidence < 1:
-        raise HatezooError(f"confidence must lie between 0 and 1, not {confidence}.")
-    low, high = np.quantile(values, [(1 - confidence) / 2, (1 + confidence) / 2])
-    return Interval(float(low), float(high))
+def _interval(values: np.ndarray) -> Interval:
+    return Interval(*np.quantile(values, [(1 - _CONFIDENCE) / 2, (1 + _CONFIDENCE) / 2]).tolist())

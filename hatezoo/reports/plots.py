@@ -1,7 +1,7 @@
 """Plots of results. They do not use pyplot, so they need no display."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -61,16 +61,22 @@ def draw_confusion(ax: "Axes", matrix: ArrayLike, classes: Sequence[str]) -> Non
     """Draw counts with true classes as rows. Colour is the share of a row, so rare classes show."""
     counts = np.asarray(matrix)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    for (row, column), share in np.ndenumerate(shares):
-        text = f"{counts[row, column]:,}\n{share:.0%}"
-        colour = "white" if share > 0.55 else "black"
-        ax.text(column, row, text, ha="center", va="center", color=colour, fontsize="small")
+    draw_grid(ax, shares, lambda at: f"{counts[at]:,}\n{shares[at]:.0%}", classes)
+    ax.set(xlabel="predicted", ylabel="true")
+
+
+def draw_grid(
+    ax: "Axes", shades: np.ndarray, text: Callable[[Any], str], classes: Sequence[str]
+) -> None:
+    """Draw a square table with `shades` from 0 to 1, and the `text` for each row and column."""
+    ax.imshow(shades, cmap="Blues", vmin=0, vmax=1)
+    for at, shade in np.ndenumerate(shades):
+        colour = "white" if shade > 0.55 else "black"
+        ax.text(at[1], at[0], text(at), ha="center", va="center", color=colour, fontsize="small")
     names = [_shortened(printable(str(name))) for name in classes]
     places = range(len(names))
     ax.set_xticks(places, names, parse_math=False, rotation=30, ha="right", rotation_mode="anchor")
     ax.set_yticks(places, names, parse_math=False)
-    ax.set(xlabel="predicted", ylabel="true")
 
 
 @explain_missing_library()

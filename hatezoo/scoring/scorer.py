@@ -119,6 +119,17 @@ class Scorer:
         """Whether it knows which posts are harmless, as `harm`, `flagged` and thresholds need."""
         return self.multi_label or self.benign is not None
 
+    @property
+    def stand_ins(self) -> list[str]:
+        """The vectors and lexicons that it was trained with in place of its paper's."""
+        resources = self.provenance.get("resources")
+        names = (
+            str(one.get("name"))
+            for one in (resources.values() if isinstance(resources, dict) else ())
+            if isinstance(one, dict) and (one.get("stand_in") or one.get("stands_in_for"))
+        )
+        return list(dict.fromkeys(names))
+
     def require_benign(self, purpose: str = "Flagging posts") -> None:
         """Raise an error that says that `purpose` needs a harmless class, unless `can_flag`."""
         if not self.can_flag:

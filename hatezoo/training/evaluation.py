@@ -7,7 +7,7 @@ from hatezoo.data.posts import EncodedPosts
 from hatezoo.errors import HatezooError, unknown_choice, warn
 from hatezoo.evaluation.metrics import classification_metrics, label_metrics
 from hatezoo.evaluation.significance import bootstrap_intervals, label_intervals
-from hatezoo.reports.scores import LabelReport, Report
+from hatezoo.reports.scores import Report
 from hatezoo.scoring.scorer import DEFAULT_THRESHOLD, Scorer
 
 
@@ -35,7 +35,7 @@ def has_model_classes(scorer: Scorer, data: EncodedPosts) -> bool:
     return data.benign is None or scorer.benign in (None, in_model[data.benign])
 
 
-def evaluate_model(scorer: Scorer, data: EncodedPosts, seed: int = 0) -> Report | LabelReport:
+def evaluate_model(scorer: Scorer, data: EncodedPosts, seed: int = 0) -> Report:
     """A model's metrics, with their intervals.
 
     The labels are the model's classes, in any spelling. Or they are labels of one's own, such as
@@ -60,7 +60,7 @@ def evaluate_model(scorer: Scorer, data: EncodedPosts, seed: int = 0) -> Report 
     return Report(metrics, bootstrap_intervals(truth, predictions, seed=seed))
 
 
-def _label_report(scorer: Scorer, data: EncodedPosts, seed: int) -> LabelReport:
+def _label_report(scorer: Scorer, data: EncodedPosts, seed: int) -> Report:
     labels = list(scorer.classes) if scorer.multi_label else []
     known = [*labels, *(name for name in scorer.attributes if class_index(name, labels) is None)]
     if not known:
@@ -77,4 +77,4 @@ def _label_report(scorer: Scorer, data: EncodedPosts, seed: int) -> LabelReport:
     columns = match_labels(data.classes, known)
     probabilities, predictions = probabilities[:, columns], predictions[:, columns].astype(int)
     metrics = label_metrics(data.targets, probabilities, data.classes, predictions)
-    return LabelReport(metrics, label_intervals(data.targets, predictions, seed))
+    return Report(metrics, label_intervals(data.targets, predictions, seed))

@@ -1,9 +1,12 @@
+import json
+
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 
-from hatezoo.evaluation.metrics import LabelMetrics, label_metrics
+from hatezoo.evaluation.metrics import label_metrics
 from hatezoo.evaluation.significance import label_intervals
+from hatezoo.reports.scores import scores_table
 
 
 def test_metrics_are_scikit_learns_on_the_known_cells():
@@ -20,10 +23,14 @@ def test_metrics_are_scikit_learns_on_the_known_cells():
     assert (metrics.macro.f1, metrics.macro.auc) == pytest.approx((np.mean(f1), np.mean(auc)))
     assert metrics.micro.f1 == pytest.approx(f1_score(truth[known], decided[known]))
     assert list(metrics.labelled.values()) == known.sum(axis=0).tolist()
-    assert LabelMetrics.from_dict(metrics.to_dict()) == metrics
+    stored = json.loads(json.dumps(metrics.to_dict()))
+    assert f" {metrics.micro.f1:.3f} " in scores_table(stored).splitlines()[-1]
 
-    draws = random.integers(400, size=(300, 400))
-    resampled = [f1_score(truth[rows][known[rows]], decided[rows][known[rows]]) for rows in draws]
+    draws = random.integers(400, size=(1000, 400))
+    hits, errors = (
+        cells[draws].sum((1, 2)) for cells in (truth * decided == 1, truth + decided == 1)
+    )
+    resampled = 2 * hits / (2 * hits + errors)
     interval = label_intervals(truth, decided, seed=0)["micro_f1"]
     assert interval == pytest.approx(np.quantile(resampled, [0.025, 0.975]), abs=0.012)
 

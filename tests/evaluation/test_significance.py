@@ -34,15 +34,17 @@ def test_the_interval_of_accuracy_is_the_binomial_one():
 def test_drawing_cells_equals_resampling_posts():
     a, b = with_mistakes(0.2, seed=1), with_mistakes(0.25, seed=2)
 
-    def difference(rows):
-        first, second = (f1_score(LABELS[rows], x[rows], average="weighted") for x in (a, b))
-        return first - second
+    def weighted_f1(truth, predicted):
+        own = ((truth == label, predicted == label) for label in range(3))
+        return sum(x.mean(-1) * 2 * (x & y).sum(-1) / (x.sum(-1) + y.sum(-1)) for x, y in own)
 
-    plain = [difference(rows) for rows in np.random.default_rng(0).integers(400, size=(200, 400))]
-    result = paired_bootstrap(LABELS, a, b, confidence=0.8)
+    draws = np.random.default_rng(0).integers(400, size=(2000, 400))
+    plain = weighted_f1(LABELS[draws], a[draws]) - weighted_f1(LABELS[draws], b[draws])
+    result = paired_bootstrap(LABELS, a, b)
 
-    assert result.difference == pytest.approx(difference(np.arange(400)))
-    assert result.interval == pytest.approx(np.quantile(plain, [0.1, 0.9]), abs=0.008)
+    first, second = (f1_score(LABELS, x, average="weighted") for x in (a, b))
+    assert result.difference == pytest.approx(first - second)
+    assert result.interval == pytest.approx(np.quantile(plain, [0.025, 0.975]), abs=0.008)
 
 
 def test_pairing_finds_a_small_but_steady_gain():
