@@ -19,7 +19,6 @@ from hatezoo.experiments.folds import (
     LOSSES,
     FoldRunner,
     Planner,
-    Task,
     fit_and_score,
     missing_rows,
 )
@@ -139,12 +138,15 @@ def run_comparison(
         for size, seed in product(_sizes(design, options), range(options.seeds)):
             planner = _planner(design, size, seed)
             for one in compared:
-                task, identity = _task(one, design, seed)
+                task = partial(_fit_splits, one, seed, design.benign)
+                identity = identities[one.name, languages[design.name]]
+                if one.column is not None:
+                    task = partial(_from_column, design.given[one.column], design.benign)
+                    identity = identity | {"column": digest(design.given[one.column].tolist())}
                 weights = (one.class_weight or "none") if one.is_trained else "-"
                 columns = {"model": one.name, "class_weight": str(weights)}
                 columns["pretrained_on"] = ", ".join(_pretrained_on(saved.get(one.name), names))
                 planner.setup = one.setup
-                identity |= identities[one.name, languages[design.name]]
                 plan.append(planner.job(one.name, task, columns, identity))
     if len(plan) == len(missing):
         raise HatezooError("No corpus has that many training posts. Use smaller --train-sizes.")
@@ -154,7 +156,8 @@ def run_comparison(
     random = {one.name for one in compared if one.is_trained and (one.seeds or is_sampled)}
     # A stored row has the caption of the run that made it.
     rows = [row | entry.columns for row, entry in zip(rows, plan, strict=True)]
-    return Comparison.collect(designs, rows, store, "\n\n".join(filter(None, citations)), random)
+    bibtex = "\n\n".join(filter(None, citations))
+    return Comparison.collect({one.name: one for one in designs}, rows, store, bibtex, random)
 
 
 def _pretrained_on(scorer: Scorer | None, corpora: list[str]) -> list[str]:
@@ -210,31 +213,20 @@ def _planner(design: Design, size: int | None, seed: int) -> Planner:
     )
 
 
-def _task(candidate: Candidate, design: Design, seed: int) -> tuple[Task, Record]:
-    """A model's work, and what its result depends on besides the model and the dataset."""
-    if candidate.column is None:
-        return partial(_fit_splits, candidate, seed, design.benign), {}
-    tested = np.concatenate([split.tested for split in design.data.splits])
-    scores = design.given[candidate.column][tested]
-    is_benign = np.array([label == design.benign for label in design.data.classes])
+def _from_column(scores: np.ndarray, benign: Any, runner: FoldRunner) -> Outcome:
+    scores = scores[np.concatenate([split.tested for split in runner.data.splits])]
+    is_benign = np.array([label == benign for label in runner.data.classes])
     predictions = (scores - 1e-12 * is_benign).argmax(axis=1)  # A score of 0.5 is flagged.
-    no_losses: Record = {name: [[]] * len(design.data.splits) for name in LOSSES}
-    outcome = Outcome({}, no_losses, {"scores": scores, "predictions": predictions})
-    return partial(_given, outcome), {"column": digest(scores.tolist())}
-
-
-def _given(outcome: Outcome, runner: FoldRunner) -> Outcome:
-    return outcome
+    return Outcome({}, arrays={"scores": scores, "predictions": predictions})
 
 
 def _fit_splits(candidate: Candidate, seed: int, benign: Any, runner: FoldRunner) -> Outcome:
     if candidate.file:  # A worker's process has not run it.
         candidate.file.register()
     results = runner.each_split(partial(fit_and_score, candidate.seeded(seed, benign), runner.data))
-    scores: Record = {
-        name: np.mean([one[name] for one in results]) for name in (*COSTS, "epochs_run")
-    }
-    scores |= {name: str(results[0][name]) for name in ("stand_ins", "language")}
-    per_post = {key: [one[key] for one in results] for key in ("scores", "predictions")}
-    details = {name: [one[name] for one in results] for name in LOSSES}
-    return Outcome(scores, details, {key: np.concatenate(parts) for key, parts in per_post.items()})
+    each = {name: [one[name] for one in results] for name in results[0]}
+    scores: Record = {name: np.mean(each.get(name, 0)) for name in (*COSTS, "epochs_run")}
+    scores |= {name: str(results[0].get(name, "")) for name in ("stand_ins", "language")}
+    details = {name: each[name] for name in LOSSES if name in each}
+    arrays = {name: np.concatenate(each[name]) for name in ("scores", "predictions")}
+    return Outcome(scores, details, arrays)

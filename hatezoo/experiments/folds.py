@@ -7,7 +7,7 @@ import shutil
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
@@ -23,23 +23,16 @@ from hatezoo.data.posts import EncodedPosts
 from hatezoo.data.splits import Rows, assign_folds, exact_key, group_repeats, repeats_any
 from hatezoo.evaluation.metrics import classification_metrics, confusion_matrix, weighted_f1
 from hatezoo.evaluation.significance import bootstrap_intervals
-from hatezoo.experiments.jobs import (
-    Arrays,
-    Job,
-    Lazy,
-    NotRun,
-    OnProgress,
-    Outcome,
-    Record,
-    load_arrays,
-    save_arrays,
-)
+from hatezoo.experiments import jobs
+from hatezoo.experiments.jobs import Arrays, Job, Lazy, OnProgress, Outcome, Record
 from hatezoo.preprocessing.language import reads_english
 from hatezoo.reports.scores import Report
 from hatezoo.scoring.scorer import Scorer
 
 CV = "cv"
 """The name of the test set in cross-validation, which is each fold in turn."""
+REVISION = 1
+"""Part of every job's key. Raise it when the code of a protocol gives new numbers."""
 Task = Callable[["FoldRunner"], Outcome]
 """A model's work on a dataset: a module's function, or a `functools.partial` of one."""
 COSTS = {
@@ -112,11 +105,11 @@ class FoldRunner:
         folder, results = cache_dir() / "unfinished" / str(self.key), []
         for number, split in enumerate(self.data.splits, start=1):
             checkpoint = folder / f"{number}.npz"
-            if not (self.key and (result := load_arrays(checkpoint))):
+            if not (self.key and (result := jobs.load_arrays(checkpoint))):
                 started = time.process_time()
                 result = {**run(split), "cpu_seconds": np.array(time.process_time() - started)}
                 if self.key and number < len(self.data.splits):
-                    save_arrays(checkpoint, result)
+                    jobs.save_arrays(checkpoint, result)
                 self.advance(number / len(self.data.splits))
             results.append(result)
         shutil.rmtree(folder, ignore_errors=True)
@@ -178,8 +171,6 @@ class Planner:
     setup: str
     columns: Record
     settings: Mapping[str, Any]
-    revision: int = 1
-    """Part of every job's key. An experiment raises it when its code gives new numbers."""
 
     def job(self, name: str, task: Task, columns: Record, settings: Record, cost: float = 1) -> Job:
         """`settings` must hold everything that affects the scores. `cost` is for one post."""
@@ -187,18 +178,15 @@ class Planner:
             name=f"{self.name}: {name}" if name else self.name,
             setup=self.setup,
             columns=self.columns | columns,
-            settings={**settings, **self.settings, "revision": self.revision},
-            work=NotImplemented,
+            settings={**settings, **self.settings, "revision": REVISION},
             cost=cost * self.size,
         )
         return replace(job, work=partial(_work, task, self.data, job.key))
 
 
-def missing_rows(reasons: Mapping[str, str], setup: str) -> list[Job | NotRun]:
+def missing_rows(reasons: Mapping[str, str], setup: str) -> list[Job]:
     """A "not run" row for each corpus that cannot be had."""
-    return [
-        NotRun(name=k, setup=setup, columns={"corpus": k}, reason=v) for k, v in reasons.items()
-    ]
+    return [Job(name=k, setup=setup, columns={"corpus": k}, reason=v) for k, v in reasons.items()]
 
 
 def _work(task: Task, data: Lazy[Dataset], key: str, advance: OnProgress) -> Outcome:
@@ -235,26 +223,16 @@ def fit_and_score(
     with warnings.catch_warnings():  # The caller has said so once.
         warnings.filterwarnings("ignore", "Cannot tell which label")
         estimator.fit(data.texts_at(split.train), labels)
-    training_seconds = time.process_time() - started
-    provenance = estimator.scorer_.provenance if isinstance(estimator, HateClassifier) else {}
-    history = estimator.history_ if isinstance(estimator, HateClassifier) else {}
-    language = _language(estimator.scorer_) if isinstance(estimator, HateClassifier) else ""
+    measured: Record = {"training_cpu_seconds": time.process_time() - started}
+    if isinstance(estimator, HateClassifier):
+        measured |= {name: estimator.history_.get(name, []) for name in LOSSES}
+        measured |= _describe(estimator.scorer_)
     estimator, size = deploy(estimator)
     _predict(estimator, texts[:1], data.classes)  # The runtime starts on the first post.
     scores, predictions, seconds = _predict(estimator, texts, data.classes)
-    resources = provenance.get("resources", {}).values()
-    measured = {
-        "training_cpu_seconds": training_seconds,
-        "posts_per_cpu_second": len(texts) / max(seconds, 1e-6),
-        "megabytes": size / 1e6,
-        "epochs_run": provenance.get("epochs_run", 0),
-        "stand_ins": ", ".join(dict.fromkeys(_stand_ins(resources))),
-        "language": language,
-        **{name: history.get(name, []) for name in LOSSES},
-    }
-    return {"scores": scores, "predictions": predictions} | {
-        name: np.array(value) for name, value in measured.items()
-    }
+    measured |= {"posts_per_cpu_second": len(texts) / max(seconds, 1e-6), "megabytes": size / 1e6}
+    measured |= {"scores": scores, "predictions": predictions}
+    return {name: np.asarray(value) for name, value in measured.items()}
 
 
 def _predict(model: Any, texts: list[str], classes: Sequence) -> tuple[Any, np.ndarray, float]:
@@ -278,18 +256,13 @@ def _predict(model: Any, texts: list[str], classes: Sequence) -> tuple[Any, np.n
     return scores, predictions, seconds
 
 
-def _language(scorer: Scorer) -> str:
-    """For a caption: a language other than English, and the inputs that it switched off."""
-    if reads_english(scorer.config):
-        return ""
-    switched_off = scorer.provenance["resources"].get("switched_off")
-    return f"{scorer.config.language}" + (f", without {switched_off}" if switched_off else "")
-
-
-def _stand_ins(resources: Iterable[Any]) -> Iterable[str]:
-    for used in resources:
-        if isinstance(used, dict) and (used.get("stand_in") or used.get("stands_in_for")):
-            yield used["name"]
+def _describe(scorer: Scorer) -> Record:
+    """For a caption. A language is named unless it is English, with the inputs that it lacks."""
+    language = "" if reads_english(scorer.config) else scorer.config.language
+    if language and (switched_off := scorer.provenance["resources"].get("switched_off")):
+        language += f", without {switched_off}"
+    epochs, stand_ins = scorer.provenance.get("epochs_run", 0), ", ".join(scorer.stand_ins)
+    return {"epochs_run": epochs, "stand_ins": stand_ins, "language": language}
 
 
 def fold_splits(fold_of: np.ndarray, rows: np.ndarray) -> list[Split]:
@@ -303,14 +276,10 @@ def cross_validate(untrained: Any, posts: EncodedPosts, folds: int) -> Report:
     # The same folds whatever the training seed, so that two runs can be compared.
     fold_of = assign_folds(np.array(classes)[truth], group_repeats(posts.posts), folds, seed=0)
     data = Dataset.of(posts, fold_splits(fold_of, np.arange(len(posts))))
-
-    def run(split: Split) -> Arrays:
-        number = fold_of[split.tested[0]] + 1
-        note(f"Fold {number}/{folds}: training on {len(split.train):,} posts.")
-        return fit_and_score(untrained, data, split, deploy=lambda trained: (trained, math.nan))
-
     scores, predictions = np.zeros((len(posts), len(classes))), np.zeros_like(truth)
-    for split, result in zip(data.splits, FoldRunner(data).each_split(run), strict=True):
+    for number, split in enumerate(data.splits, start=1):
+        note(f"Fold {number}/{folds}: training on {len(split.train):,} posts.")
+        result = fit_and_score(untrained, data, split, deploy=lambda trained: (trained, math.nan))
         scores[split.tested], predictions[split.tested] = result["scores"], result["predictions"]
     measure = partial(classification_metrics, classes=classes)
     pooled, *by_fold = (

@@ -51,8 +51,8 @@ class Outcome:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
-    """A planned row of results: a `Job`, or else `NotRun`."""
+class Job:
+    """A planned row of results, with the work that fills it or the reason that none can."""
 
     name: str
     """Such as "DS-1 balanced"."""
@@ -60,34 +60,19 @@ class Entry:
     """The user's choices in words. Rows of different setups are kept and reported apart."""
     columns: Record
     """What is known of the row beforehand: corpus, variant, vectors, seed, protocol."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class NotRun(Entry):
-    """A row that cannot be computed here, such as one whose corpus is missing."""
-
-    reason: str
-    """Why, and what the user can do. It is recorded, so it names no path."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Job(Entry):
-    """The work that fills one row."""
-
-    settings: Mapping[str, Any]
+    settings: Mapping[str, Any] = field(default_factory=dict)
     """Everything that affects the scores, as JSON data, with digests in place of paths."""
-    work: Callable[[OnProgress], Outcome]
+    work: Callable[[OnProgress], Outcome] = NotImplemented
     """Runs in another process: a module's function, or a `functools.partial` of one."""
     cost: float = 1.0
     """Its length relative to the other jobs, for the time estimate."""
+    reason: str = ""
+    """Why it cannot run here, and what the user can do. It is recorded, so it names no path."""
 
     @property
     def key(self) -> str:
         """The identity under which the result is stored and found again."""
         return digest([self.name, self.setup, self.settings])
-
-    def not_run(self, reason: str) -> NotRun:
-        return NotRun(name=self.name, setup=self.setup, columns=self.columns, reason=reason)
 
 
 class Lazy(Generic[T]):
@@ -147,7 +132,7 @@ class Store:
         if self._needs_arrays and self.arrays(row) is None:
             return False
         if row is not versions[-1]:
-            self._append(row)
+            self._put(row)
         return True
 
     def save(self, job: Job, outcome: Outcome) -> None:
@@ -156,12 +141,12 @@ class Store:
             save_arrays(self.local(f"{job.key}.npz"), outcome.arrays)
         details = _json_value({"settings": job.settings, **outcome.details})
         write_text(self._details_file(job.key), json.dumps(details, separators=(",", ":")) + "\n")
-        self._append({**_first_columns(job, DONE), **outcome.scores, "key": job.key})
+        self._append(job, DONE, outcome.scores | {"key": job.key})
 
-    def skip(self, entry: NotRun) -> None:
+    def skip(self, job: Job) -> None:
         """Record why a row was not run, unless it already has a result."""
-        if (entry.name, entry.setup) not in map(_identity, self._read()):
-            self._append({**_first_columns(entry, NOT_RUN), "reason": entry.reason})
+        if (job.name, job.setup) not in map(_identity, self._read()):
+            self._append(job, NOT_RUN, {"reason": job.reason})
 
     def _details_file(self, key: str) -> Path:
         return self.folder / "details" / f"{key}.json"
@@ -180,7 +165,10 @@ class Store:
             raise HatezooError(problem)
         return rows
 
-    def _append(self, new: Record) -> None:
+    def _append(self, job: Job, status: str, results: Record) -> None:
+        self._put({"name": job.name, "status": status, "setup": job.setup} | job.columns | results)
+
+    def _put(self, new: Record) -> None:
         def is_replaced(old: Record) -> bool:
             return _identity(old) == _identity(new) and old.get("key") in (None, new.get("key"))
 
@@ -231,10 +219,6 @@ def locked(folder: Path) -> Iterator[None]:
 
 def _identity(row: Record) -> tuple[str, str]:
     return row["name"], row["setup"]
-
-
-def _first_columns(entry: Entry, status: str) -> Record:
-    return {"name": entry.name, "status": status, "setup": entry.setup, **entry.columns}
 
 
 def _parse_row(header: list[str], cells: list[Any]) -> Record:

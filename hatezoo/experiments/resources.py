@@ -21,6 +21,7 @@ LEXICONS = {
     "hate_lexicon": (load_hate_lexicon, "Hatebase"),
     "affect_lexicon": (load_affect_lexicon, "ANEW"),
 }
+_NO_WORD_PIECES = "MiniLM's word pieces could not be downloaded. Run again with a network."
 
 
 def load_corpora(names: Iterable[str], strict: bool) -> tuple[dict[str, Corpus], dict[str, str]]:
@@ -87,7 +88,7 @@ class Resources:
     def lexicons(self) -> str:
         return ", ".join(self.names[role] for role in LEXICONS if role in self.names) or "none"
 
-    def identify(self, config: Config) -> tuple[dict[str, Any], str | None]:
+    def identify(self, config: Config) -> tuple[dict[str, Any], str]:
         """`config` with digests in place of its files, and the reason if one is unavailable."""
         asked = config.to_dict()
         identity = asked | {name: self.digests[name] for name in asked.keys() & self.digests}
@@ -100,15 +101,12 @@ class Resources:
             if self.strict or checkpoint not in (None, *CHECKPOINTS):
                 raise
             if not checkpoint:
-                return (
-                    identity,
-                    "MiniLM's word pieces could not be downloaded. Run again with a network.",
-                )
+                return identity, _NO_WORD_PIECES
             return identity, (
                 f"{CHECKPOINTS[checkpoint]} could not be downloaded as safetensors. Run again "
                 f"with a network, or with --models {checkpoint} --set checkpoint=FOLDER."
             )
-        return identity, None
+        return identity, ""
 
 
 def find_resources(config: Config, strict: bool) -> Resources:

@@ -1,11 +1,11 @@
 """What a comparison found: its scores, tests and predictions, as tables, plots and a report."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -22,26 +22,23 @@ from hatezoo.experiments.runner import time_and_machine
 from hatezoo.files import PathLike, check_output, starts_with, user_path, write_text
 from hatezoo.reports import tables
 from hatezoo.reports.plots import add_legend, draw_curves, embed_figure, panel_grid
+from hatezoo.reports.templates import fill, load_prose
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+Designs = Mapping[str, Design]
+"""By the name of the corpus."""
 METRICS = {"macro_f1": "macro F1", "weighted_f1": "weighted F1", "accuracy": "accuracy"}
 METRICS |= {"auc": "AUC", "recall": "recall", "false_alarms": "false alarms"}
 _COMPARED = ("macro_f1", "auc")
 _TEST_ID = ["corpus", "test", "train_size"]
+_RUN_ID = [*_TEST_ID, "model", "seed"]
 _TEST_COLUMNS = ["metric", "a", "b", "difference", "low", "high", "p", "p_holm", "method"]
 _TEST_COLUMNS += ["untested"]
 _ONE_SEED = "one seed says nothing of the variation between training runs, so add --seeds 3"
-_ABOUT_TESTS = {
-    "corrected t": "Over folds, the test is Nadeau and Bengio's corrected t-test on each fold's "
-    "mean over the seeds, which allows for the training posts that folds share. For macro F1 it is "
-    f"widened where a class has under {significance.RARE_SHARE:.0%} of the posts.",
-    "posts and seeds": "On one split, the t-test adds the variance over test posts, from a paired "
-    "jackknife, to each model's variance over seeds.",
-    "posts": "On one split with one seed, the t-test has the variance over test posts, from a "
-    "paired jackknife.",
-}
+_CAPTIONS = load_prose(__package__, "result.toml")
+_SAID_OF_MODELS = ("class_weight", "setup", "language", "stand_ins", "pretrained_on")
 _TABLES = {"scores": "Scores", "slices": "Slices", "tests": "Significance"}
 _TABLES["costs"] = "Time and size"
 _PLOTS = ("scores", "losses")
@@ -78,28 +75,26 @@ class Comparison:
 
     @classmethod
     def collect(
-        cls,
-        designs: Sequence[Design],
-        jobs: list[Record],
-        store: Store,
-        bibtex: str,
-        random: Set[str],
-    ) -> "Comparison":
+        cls, designs: Designs, jobs: list[Record], store: Store, bibtex: str, random: Set[str]
+    ) -> Self:
         """Compute the scores and tests from the stored predictions of `jobs`.
 
         `random` names the models whose result depends on the seed.
         """
-        by_name = {design.name: design for design in designs}
         done = (job for job in jobs if "model" in job)
-        found = [run for job in done for run in _runs(by_name[job["corpus"]], job, store)]
-        runs = pd.DataFrame([run.key | run.scores for run in found])
+        found = [run for job in done for run in _runs(designs[job["corpus"]], job, store)]
+        runs = pd.DataFrame([run for run, _ in found])
+        posts = pd.concat([own for _, own in found], ignore_index=True)
         summaries = {"": "mean", "_sd": "std"}
         columns = {name + end: (name, how) for name in METRICS for end, how in summaries.items()}
         columns |= {"runs": ("seed", "size")} | {name: (name, "mean") for name in COSTS}
-        grouped = runs.groupby([*_TEST_ID, "model", "class_weight"], sort=False, dropna=False)
-        tests = pd.DataFrame(_tests(runs, found, random), columns=[*_TEST_ID, *_TEST_COLUMNS])
-        posts = pd.concat([run.posts for run in found], ignore_index=True)
-        frames = grouped.agg(**columns).reset_index(), _slices(found), tests, posts, runs
+        frames = (
+            _by(runs, *_TEST_ID, "model", "class_weight").agg(**columns).reset_index(),
+            _slices(designs, posts),
+            pd.DataFrame(_tests(designs, runs, posts, random), columns=[*_TEST_ID, *_TEST_COLUMNS]),
+            posts.drop(columns=["group", "truth", "decided"]),
+            runs,
+        )
         scores, slices, tests, posts, runs = (one.astype({"train_size": "Int64"}) for one in frames)
         return cls(scores, slices, tests, posts, runs, bibtex, jobs)
 
@@ -191,34 +186,24 @@ class Comparison:
             text |= {"score": frame["metric"].map(METRICS), "A": frame["a"], "B": frame["b"]}
             figures = {"A - B": frame["difference"], "from": frame["low"], "to": frame["high"]}
             figures |= {"p": frame["p"].map(_p), "p, Holm": frame["p_holm"].map(_p)}
-            caption = "Each difference has its 95% interval. "
-            caption += " ".join(_ABOUT_TESTS[method] for method in frame["method"].unique())
-            caption += " Holm's correction is over the pairs of models, for each score and test."
-            for reason in filter(None, frame["untested"].unique()):
-                caption += f" Where p is missing, there is no test: {reason}."
         elif name == "slices":
             text |= {"slice": frame["slice"], "model": frame["model"]}
             figures = {"posts": frame["posts"]}
             figures |= {title: frame[key] for key, title in shown_metrics.items()}
-            caption = "Each slice's test posts from all the folds, as a mean over the seeds. "
-            caption += "F1 and AUC need two classes in the slice. Slices are not tested."
         elif name == "costs":
             text["model"] = frame["model"]
             figures = {COSTS[key]: frame[key].map("{:,.1f}".format, "ignore") for key in COSTS}
-            caption = "Means for one trained model. Its size is that of its pickle. All the jobs "
-            caption += f"took {time_and_machine(self.jobs, 'cpu_seconds', 'CPU-minutes')}."
         else:
             text["model"] = frame["model"]
             figures = {
                 title: list(map(tables.score, frame[key], frame[f"{key}_sd"]))
                 for key, title in shown_metrics.items()
             }
-            caption = self._caption()
         shown = pd.DataFrame(text | figures).rename(columns={"train_size": "training posts"})
-        return shown, len(text), caption
+        return shown, len(text), fill(_CAPTIONS[name], **self._facts()).replace("\n", " ")
 
-    def _caption(self) -> str:
-        """The protocol, class weights, settings and stand-ins behind the scores."""
+    def _facts(self) -> Record:
+        """What the captions say of the protocol, the models and the tests."""
 
         def by_model(column: str) -> str:
             models: dict[str, dict[str, None]] = {}
@@ -231,19 +216,19 @@ class Comparison:
         said = [f"{job['corpus']}: {how.rstrip('.')}." for job, how in protocols]
         seeds = self.runs["seed"].nunique()
         over = ["the folds"] * (CV in set(self.runs["test"])) + [f"{seeds} seeds"] * (seeds > 1)
-        said += [f"Mean ± standard deviation over {' and '.join(over)}." if over else "One seed."]
-        said += [f"Class weights: {by_model('class_weight')}.", f"Settings: {by_model('setup')}."]
-        if languages := by_model("language"):
-            said.append(f"Language: {languages}.")
-        if stand_ins := by_model("stand_ins"):
-            said.append(f"Stand-ins for the papers' vectors and lexicons: {stand_ins}.")
         scores = self.predictions.filter(regex="^score_").fillna(0)
         is_hard = scores.isin([0, 1]).all(axis=1).groupby(self.predictions["model"]).all()
-        if hard := ", ".join(is_hard.index[is_hard]):
-            said.append(f"AUC from labels and not from scores, which understates it: {hard}.")
-        if seen := by_model("pretrained_on"):
-            said.append(f"Pretrained on the same corpus, which may flatter the scores: {seen}.")
-        return " ".join(dict.fromkeys(said))
+        methods = " ".join(_CAPTIONS["methods"][one] for one in self.tests["method"].unique())
+        reasons = filter(None, self.tests["untested"].unique())
+        return {name: by_model(name) for name in _SAID_OF_MODELS} | {
+            "protocols": " ".join(dict.fromkeys(said)),
+            "spread_over": " and ".join(over),
+            "one_seed": not over,
+            "hard_labels": ", ".join(is_hard.index[is_hard]),
+            "time": time_and_machine(self.jobs, "cpu_seconds", "CPU-minutes"),
+            "methods": methods.format(rare_share=significance.RARE_SHARE),
+            "untested": " ".join(f"Where p is missing, there is no test: {r}." for r in reasons),
+        }
 
 
 def check_folder(folder: PathLike, inputs: Iterable[PathLike] = ()) -> None:
@@ -270,43 +255,40 @@ def check_folder(folder: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         check_output(folder, "a comparison", recognise, holds=[name], inputs=inputs)
 
 
-class _Run(NamedTuple):
-    """One model with one seed, on one fold or test."""
-
-    key: Record
-    scores: Record
-    posts: pd.DataFrame
-    design: Design
-    rows: np.ndarray
-    """The test posts in the design's dataset."""
-    outputs: tuple[np.ndarray, np.ndarray]
-    """Their scores and predictions."""
+def _by(frame: pd.DataFrame, *columns: str) -> Any:
+    """Groups in the order of the plan. A missing `train_size` is a value like any other."""
+    return frame.groupby(list(columns), sort=False, dropna=False)
 
 
-def _runs(design: Design, job: Record, store: Store) -> Iterator[_Run]:
+def _runs(design: Design, job: Record, store: Store) -> Iterator[tuple[Record, pd.DataFrame]]:
+    """A job's scores and posts on each fold or test. `truth` and `decided` are class indices."""
     data, stored, start = design.data, store.arrays(job) or {}, 0
     names, details = np.array(data.classes, dtype=object), store.details(job) or {}
     for fold, split in enumerate(data.splits):
         for test, rows in split.tests.items():
-            own = slice(start, start + len(rows))
-            start = own.stop
-            scores, predicted = stored["scores"][own], stored["predictions"][own]
-            place = {name: job.get(name) for name in (*_TEST_ID, "model", "seed")}
-            place |= {"test": test, "fold": fold}
-            figures = _metrics(design, rows, scores, predicted)
-            figures["training_posts"] = job.get("train_size") or len(split.train)
-            figures["test_posts"] = len(rows)
-            figures |= {name: job.get(name, np.nan) for name in ("class_weight", *COSTS)}
-            figures |= {name: details[name][fold] for name in LOSSES}
-            posts = {name: values[rows] for name, values in design.posts.items() if name != "group"}
-            posts |= {"label": names[data.labels[rows]], "prediction": names[predicted]}
-            posts |= {f"score_{name}": scores[:, at] for at, name in enumerate(names)}
-            frame = pd.DataFrame(place | posts).infer_objects()
-            yield _Run(place, figures, frame, design, rows, (scores, predicted))
+            own = slice(start, start := start + len(rows))
+            truth, decided = data.labels[rows], stored["predictions"][own]
+            place = {name: job.get(name) for name in _RUN_ID} | {"test": test, "fold": fold}
+            columns = {name: values[rows] for name, values in design.posts.items()}
+            columns |= {"label": names[truth], "prediction": names[decided]}
+            columns |= {f"score_{name}": stored["scores"][own, at] for at, name in enumerate(names)}
+            posts = pd.DataFrame(place | columns | {"truth": truth, "decided": decided})
+            run = place | _metrics(design, posts)
+            run["training_posts"] = job.get("train_size") or len(split.train)
+            run["test_posts"] = len(rows)
+            run |= {name: job.get(name, np.nan) for name in ("class_weight", *COSTS)}
+            run |= {name: details[name][fold] if name in details else [] for name in LOSSES}
+            yield run, posts.infer_objects()
 
 
-def _metrics(design: Design, rows: np.ndarray, scores: np.ndarray, predicted: np.ndarray) -> Record:
-    labels, classes = design.data.labels[rows], design.data.classes
+def _outputs(design: Design, posts: pd.DataFrame) -> list[np.ndarray]:
+    """Their labels, scores and predictions."""
+    scores = [f"score_{name}" for name in design.data.classes]
+    return [posts[columns].to_numpy() for columns in ("truth", scores, "decided")]
+
+
+def _metrics(design: Design, posts: pd.DataFrame) -> Record:
+    (labels, scores, predicted), classes = _outputs(design, posts), design.data.classes
     found = classification_metrics(labels, scores, classes, predicted)
     values = [found.macro.f1, found.weighted.f1, found.accuracy, found.macro.auc, None, None]
     if len(classes) == 2 and design.benign is not None:
@@ -316,49 +298,37 @@ def _metrics(design: Design, rows: np.ndarray, scores: np.ndarray, predicted: np
     return dict(zip(METRICS, np.array(values, float), strict=True))
 
 
-def _slices(found: list[_Run]) -> pd.DataFrame:
+def _slices(designs: Designs, posts: pd.DataFrame) -> pd.DataFrame:
     """Each model's scores on each slice: pooled over the folds, then averaged over the seeds."""
-    pooled: dict[tuple[Any, ...], list[_Run]] = {}
-    for run in found:
-        if "slice" in run.design.posts:
-            key = tuple(run.key[name] for name in (*_TEST_ID, "model", "seed"))
-            pooled.setdefault(key, []).append(run)
-    lines = []
-    for runs in pooled.values():
-        design, parts = runs[0].design, ((run.rows, *run.outputs) for run in runs)
-        rows, scores, predicted = map(np.concatenate, zip(*parts, strict=True))
-        for value in np.unique(design.posts["slice"][rows]):
-            own = design.posts["slice"][rows] == value
-            figures = _metrics(design, rows[own], scores[own], predicted[own])
-            if np.isnan(figures["auc"]):  # The slice has one class.
-                figures |= {"macro_f1": np.nan, "weighted_f1": np.nan}
-            lines.append(runs[0].key | {"slice": value, "posts": own.sum()} | figures)
-    keys = [*_TEST_ID, "slice", "model", "posts"]
-    frame = pd.DataFrame(lines, columns=[*keys, *METRICS])
-    means = frame.groupby(keys, sort=False, dropna=False).mean().reset_index()
+    keys, lines = [*_TEST_ID, "slice", "model"], []
+    for (*key, _), own in _by(posts, *keys, "seed") if "slice" in posts else ():
+        lines.append([*key, len(own), *_metrics(designs[key[0]], own).values()])
+    frame = pd.DataFrame(lines, columns=[*keys, "posts", *METRICS])
+    frame.loc[frame["auc"].isna(), ["macro_f1", "weighted_f1"]] = np.nan  # It has one class.
+    means = _by(frame, *keys, "posts").mean().reset_index()
     return means.sort_values([*_TEST_ID, "slice"], kind="stable", ignore_index=True)
 
 
-def _tests(runs: pd.DataFrame, found: list[_Run], random: Set[str]) -> Iterator[list[Any]]:
-    """Every pair of models on each test. `runs` has a row for each of `found`."""
-    for place, group in runs.groupby(_TEST_ID, sort=False, dropna=False):
+def _tests(
+    designs: Designs, runs: pd.DataFrame, posts: pd.DataFrame, random: Set[str]
+) -> Iterator[list[Any]]:
+    """Every pair of models on each test."""
+    for (place, group), (_, own) in zip(_by(runs, *_TEST_ID), _by(posts, *_TEST_ID), strict=True):
         models = dict(iter(group.groupby("model", sort=False)))
         has_folds, has_seeds = (group[name].nunique() > 1 for name in ("fold", "seed"))
         method = "corrected t" if has_folds else "posts and seeds" if has_seeds else "posts"
-        design = found[group.index[0]].design
-        rows = np.unique(np.concatenate([found[at].rows for at in group.index]))
-        labels, groups = design.data.labels[rows], design.posts["group"][rows]
         # On one split, repeats and the posts of a group count once.
-        counts = pd.Series(rows if has_folds else groups).groupby(labels).nunique()
+        counts = own.groupby("truth")["row" if has_folds else "group"].nunique()
         rarest = int(counts.min()) if len(counts) > 1 else 0
         ratio = (group["test_posts"] / group["training_posts"]).mean()
-        falls = {} if has_folds else {k: _jackknife(found, v.index) for k, v in models.items()}
+        by_model = () if has_folds else own.groupby("model")
+        falls = {model: _jackknife(designs[place[0]], tested) for model, tested in by_model}
         for metric in _COMPARED:
             tests = {}
             for a, b in combinations(models, 2):
                 if has_folds:
                     first, second = (models[one].groupby("fold")[metric].mean() for one in (a, b))
-                    share = counts.min() / len(rows) if metric == "macro_f1" else 1
+                    share = counts.min() / counts.sum() if metric == "macro_f1" else 1
                     test = significance.corrected_t_test(first - second, ratio, rarest, share)
                 else:
                     by_seed = models[a][metric], models[b][metric]
@@ -373,13 +343,13 @@ def _tests(runs: pd.DataFrame, found: list[_Run], random: Set[str]) -> Iterator[
                 yield [*place, metric, *pair, *figures, method, test.untested]
 
 
-def _jackknife(found: list[_Run], seeds: Sequence[int]) -> pd.DataFrame:
-    """How much a model's scores fall without each group of posts, as a mean over its runs."""
-    falls = []
-    for run in (found[at] for at in seeds):
-        of_posts = significance.jackknife(run.design.data.labels[run.rows], *run.outputs)
-        falls.append(pd.DataFrame(of_posts).groupby(run.design.posts["group"][run.rows]).sum())
-    return sum(falls) / len(falls)
+def _jackknife(design: Design, posts: pd.DataFrame) -> pd.DataFrame:
+    """How much a model's scores fall without each group of posts, as a mean over its seeds."""
+    falls = [
+        pd.DataFrame(significance.jackknife(*_outputs(design, own)), index=own["group"])
+        for _, own in posts.groupby("seed")
+    ]
+    return pd.concat(falls).groupby("group").sum() / len(falls)
 
 
 def _p(value: float) -> str:

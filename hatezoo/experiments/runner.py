@@ -18,7 +18,7 @@ from joblib import cpu_count
 
 from hatezoo.console import note, progress_bar
 from hatezoo.errors import HatezooError, StandInWarning
-from hatezoo.experiments.jobs import Job, NotRun, OnProgress, Outcome, Record, Store
+from hatezoo.experiments.jobs import Job, OnProgress, Outcome, Record, Store
 from hatezoo.parallel import Cluster, WorkerDied, peak_memory_mb, run_in_new_process
 from hatezoo.version import __version__
 
@@ -55,14 +55,12 @@ def in_new_process(job: Job, advance: OnProgress) -> Outcome:
     return outcome
 
 
-def run(
-    plan: Sequence[Job | NotRun], store: Store, execute: Execute = in_new_process
-) -> list[Record]:
-    """Run the unfinished jobs, storing each at once. Returns a row for each entry."""
-    for entry in plan:
-        if isinstance(entry, NotRun):
-            store.skip(entry)
-    jobs = [entry for entry in plan if isinstance(entry, Job)]
+def run(plan: Sequence[Job], store: Store, execute: Execute = in_new_process) -> list[Record]:
+    """Run the unfinished jobs, storing each at once. Returns a row for each job of the plan."""
+    for job in plan:
+        if job.reason:
+            store.skip(job)
+    jobs = [job for job in plan if not job.reason]
     pending = [job for job in jobs if not store.reuse(job)]
     if len(pending) < len(jobs):
         note(f"{len(jobs) - len(pending)} of {len(jobs)} rows are already in {store.csv}.")
@@ -79,7 +77,7 @@ def run(
         raise
 
     rows = {(row["name"], row["setup"]): row for row in store.rows()}
-    return [rows[entry.name, entry.setup] for entry in plan]
+    return [rows[job.name, job.setup] for job in plan]
 
 
 def _run_on_cluster(jobs: Sequence[Job], cluster: Cluster, store: Store) -> None:

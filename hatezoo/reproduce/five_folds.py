@@ -84,9 +84,7 @@ class FoldPlanner(Planner):
 
     def configured(self, config: C, quick: Mapping[str, Any]) -> C:
         """`config` with the user's settings, and with the `quick` ones in a quick run."""
-        changes = {**(quick if self.request.quick else {})}
-        changes |= {"batch_size": 16} if self.name == SAMPLE else {}
-        changes |= self.request.settings
+        changes = ({"batch_size": 16} if self.name == SAMPLE else {}) | self.request.changes(quick)
         return config.updated({name: changes[name] for name in changes.keys() & config.to_dict()})
 
     def baseline(self, balanced: bool) -> Job:

@@ -1,6 +1,7 @@
 """The papers' main models, the baseline and a small transformer, as a user would train them."""
 
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,22 +27,15 @@ from hatezoo.experiments.folds import (
     fit_and_score,
     missing_rows,
 )
-from hatezoo.experiments.jobs import DONE, NOT_RUN, Job, Lazy, NotRun, Outcome, Store
-from hatezoo.experiments.runner import run_record
+from hatezoo.experiments.jobs import Job, Lazy, Outcome, Store
 from hatezoo.recipe import FOR_OWN_POSTS
 from hatezoo.registry import get_recipe
 from hatezoo.reports.plots import add_legend, panel_grid
 from hatezoo.reports.tables import paragraphs
+from hatezoo.reproduce import reporting
 from hatezoo.reproduce.five_folds import FOLDS, SPLIT_SEED
-from hatezoo.reproduce.papers import DEMONSTRATION_NOTICE, SAMPLE, Request
-from hatezoo.reproduce.reporting import (
-    Results,
-    Template,
-    as_frame,
-    by_setup,
-    figure_in_report,
-    setup_title,
-)
+from hatezoo.reproduce.papers import Request
+from hatezoo.reproduce.reporting import Results, Template, as_frame
 
 TEMPLATE = Template(__package__, "leaderboard.toml")
 TITLES = {"davidson": "Davidson", "hatexplain": "HateXplain"}
@@ -102,14 +96,13 @@ def run_model(untrained: HateClassifier, source: Any, keep: bool, runner: FoldRu
     return Outcome(scores, {"classes": metrics.classes, "confusion": metrics.confusion})
 
 
-def plan(request: Request) -> list[Job | NotRun]:
+def plan(request: Request) -> list[Job]:
     """Every model has the same word vectors, and otherwise its defaults for a user's own data."""
     recipes = {recipe.name: recipe for recipe in map(get_recipe, request.models or MODELS)}
     defaults = (recipe.config.updated(recipe.practical) for recipe in recipes.values())
     request.check_settings(defaults, _NOT_SETTABLE)
     corpora, missing = request.corpora(TITLES)
-    changes = {"vectors": request.vectors, **({"epochs": 1} if request.quick else {})}
-    changes |= request.settings
+    changes = {"vectors": request.vectors} | request.changes(quick={"epochs": 1})
     bicaps = BiCapsConfig.of(get_recipe("bicaps").known(changes))
     found = resources.find_resources(bicaps, request.strict)
     setup = f"{request.setup({'all': found.names['vectors']})}, lexicons {found.lexicons}"
@@ -136,34 +129,26 @@ def plan(request: Request) -> list[Job | NotRun]:
             job = planner.job(
                 model, task, {"network": model}, {"config": config}, _COSTS.get(model, 3)
             )
-            entries.append(job.not_run(reason) if reason else job)
+            entries.append(replace(job, reason=reason))
     return entries
 
 
 def report(store: Store) -> str:
-    sections = {}
-    for rows in by_setup(store.rows()):
-        plot = figure_in_report(store, rows, _plot(rows), "quality", "Quality against speed")
-        sections[setup_title(rows)] = paragraphs(summary(rows), plot, run_record(rows))
-    if missing := _not_run(store.rows()):
-        sections["Not run"] = missing
-    return TEMPLATE.page("", sections)
+    def section(store: Store, rows: Results) -> str:
+        title = "Quality against speed"
+        plot = reporting.figure_in_report(store, rows, _plot(rows), "quality", title)
+        return paragraphs(_ranking(rows), plot)
+
+    return reporting.report_by_setup(store, TEMPLATE, lambda rows: "", section)
 
 
 def summary(rows: Results) -> str:
-    """The finished rows, the best first, then why any others are missing."""
-    done = as_frame([row for row in rows if row["status"] == DONE], "corpus", "macro_f1")
-    done = done.sort_values(["corpus", "macro_f1"], ascending=[True, False])
-    scores = done.assign(title=done["corpus"].replace(TITLES))
-    notice = DEMONSTRATION_NOTICE * (SAMPLE in set(done["corpus"]))
-    table = TEMPLATE.table("scores", scores, setup=rows[0]["setup"])
-    return paragraphs(table, notice, _not_run(rows))
+    return reporting.summary_by_setup(rows, _ranking)
 
 
-def _not_run(rows: Results) -> str:
-    finished = {row["corpus"] for row in rows if row["status"] == DONE}
-    missing = (row for row in rows if row["status"] == NOT_RUN and row["name"] not in finished)
-    return "\n".join(dict.fromkeys(f"- {row['name']}: not run. {row['reason']}" for row in missing))
+def _ranking(rows: Results) -> str:
+    ranked = as_frame(rows).sort_values(["corpus", "macro_f1"], ascending=[True, False])
+    return TEMPLATE.table("scores", ranked.replace({"corpus": TITLES}), setup=rows[0]["setup"])
 
 
 def _plot(rows: Results) -> Any:

@@ -2,7 +2,7 @@
 
 A paper is a package with two modules. The leaderboard is one module with the names of both.
 
-protocol.plan(request)   the `Job`s and `NotRun`s that a request needs, in the order to run them
+protocol.plan(request)   the `Job`s that a request needs, in the order to run them
 report.report(store)     Markdown about every stored row; it draws plots into the store's folder
 report.summary(rows)     a short table of one run's rows, for the terminal
 report.TEMPLATE          its prose and tables, a `reporting.Template`
@@ -60,6 +60,10 @@ class Request:
                 raise HatezooError(f"{name} cannot be set here. {refused[name]}.")
             if name not in known:
                 raise unknown_choice("setting", name, known)
+
+    def changes(self, quick: Mapping[str, Any]) -> dict[str, Any]:
+        """The user's settings, over the `quick` ones in a quick run."""
+        return {**(quick if self.quick else {}), **self.settings}
 
     def corpora(
         self,

@@ -150,11 +150,7 @@ def by_setup(rows: Results) -> list[Results]:
     )
 
 
-def setup_title(rows: Results) -> str:
-    return "Demonstration: " * is_demonstration(rows) + rows[0]["setup"]
-
-
-def five_fold_report(
+def report_by_setup(
     store: Store,
     template: Template,
     summary: Callable[[Results], str],
@@ -163,29 +159,30 @@ def five_fold_report(
     """The `summary` of the main run, a `section` for each setup, and what was not run."""
     setups, sections = by_setup(store.rows()), {}
     for rows in setups:
-        opening = [run_record(rows), template.text("caveats")]
-        opening = [DEMONSTRATION_NOTICE] if is_demonstration(rows) else opening
-        sections[setup_title(rows)] = paragraphs(*opening, section(store, rows))
-    if missing := _missing_corpora(store.rows()):
+        title, notice = rows[0]["setup"], template.text("caveats")
+        if is_demonstration(rows):
+            title, notice = f"Demonstration: {title}", DEMONSTRATION_NOTICE
+        sections[title] = paragraphs(run_record(rows), notice, section(store, rows))
+    if missing := _not_run(store.rows()):
         sections["Not run"] = missing
     has_paper = setups and not is_demonstration(setups[0])
     return template.page(summary(setups[0]) if has_paper else "", sections)
 
 
-def five_fold_summary(rows: Results, overview: Callable[[Results], str]) -> str:
-    """For the terminal: each setup's `overview`, then the corpora that were not run."""
+def summary_by_setup(rows: Results, overview: Callable[[Results], str]) -> str:
+    """For the terminal: each setup's `overview`, then what was not run."""
     setups = (
         paragraphs(DEMONSTRATION_NOTICE * is_demonstration(own), overview(own))
         for own in by_setup(rows)
     )
-    return paragraphs(*setups, _missing_corpora(rows))
+    return paragraphs(*setups, _not_run(rows))
 
 
-def _missing_corpora(rows: Results) -> str:
-    """A list of the corpora that have no result, and how to supply each."""
-    done = {row["corpus"] for row in rows if row["status"] == DONE}
-    reasons = {row["corpus"]: row["reason"] for row in rows if row["corpus"] not in done}
-    return "\n".join(f"- {corpus}: not run. {reason}" for corpus, reason in reasons.items())
+def _not_run(rows: Results) -> str:
+    """A list of the corpora and models that have no result, and how to supply each."""
+    finished = {row["corpus"] for row in rows if row["status"] == DONE}
+    reasons = {row["name"]: row["reason"] for row in rows if row["status"] == NOT_RUN}
+    return "\n".join(f"- {k}: not run. {why}" for k, why in reasons.items() if k not in finished)
 
 
 def figure_in_report(

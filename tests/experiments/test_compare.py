@@ -27,6 +27,7 @@ from hatezoo.errors import HatezooError, HatezooWarning
 from hatezoo.experiments import candidates, fingerprint, resources, runner
 from hatezoo.experiments.folds import cross_validate
 from hatezoo.experiments.result import Comparison
+from hatezoo.registry import get_recipe
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAVED = str(FIXTURES / "version-2-attributes.hatezoo")
@@ -78,10 +79,12 @@ def quick_baseline(monkeypatch, request):
     FITS.clear()
 
     def fit(self, X, y):
-        self.inner_ = linear().fit(X, list(y))
-        self.scorer_, self.history_ = type("Scorer", (), {})(), {}
-        self.scorer_.provenance, self.scorer_.classes = {}, self.inner_.classes_.tolist()
-        self.scorer_.probabilities = self.inner_.predict_proba
+        inner, self.history_ = linear().fit(X, list(y)), {}
+        self.scorer_ = SimpleNamespace(
+            provenance={}, stand_ins=[], config=get_recipe("tfidf").config
+        )
+        self.scorer_.classes = inner.classes_.tolist()
+        self.scorer_.probabilities = inner.predict_proba
         self.scorer_.decide = lambda found: found.argmax(axis=1)
         return self
 

@@ -8,7 +8,7 @@ import pytest
 
 from hatezoo.errors import HatezooError
 from hatezoo.experiments import runner
-from hatezoo.experiments.jobs import Job, NotRun, Outcome, Store
+from hatezoo.experiments.jobs import Job, Outcome, Store
 from hatezoo.experiments.runner import in_new_process, in_this_process, run
 from hatezoo.parallel import Cluster
 from hatezoo.reports.tables import csv_table, markdown_table
@@ -81,7 +81,7 @@ def test_a_subset_or_another_setup_destroys_nothing(store, job):
 
 
 def test_not_run_gives_way_to_a_result_and_never_replaces_one(store, job):
-    missing = NotRun(name="a", setup="full", columns={}, reason="Supply it.")
+    missing = Job(name="a", setup="full", columns={}, reason="Supply it.")
     assert go(store, missing)[0]["reason"] == "Supply it."
     go(store, job("a"))
     assert go(store, missing)[0]["status"] == "done"

@@ -15,7 +15,7 @@ from hatezoo.data import Corpus, load_corpus
 from hatezoo.errors import HatezooError, HatezooWarning, StandInWarning, UnavailableError
 from hatezoo.experiments import resources
 from hatezoo.experiments.folds import FoldRunner
-from hatezoo.experiments.jobs import Job, NotRun, Outcome, Store
+from hatezoo.experiments.jobs import Outcome, Store
 from hatezoo.recipe import class_probabilities
 from hatezoo.reproduce import papers
 from hatezoo.reproduce.bicapshate import protocol
@@ -53,7 +53,7 @@ def plan(**options):
 
 
 def jobs(**options):
-    return {entry.name: entry for entry in plan(**options) if isinstance(entry, Job)}
+    return {entry.name: entry for entry in plan(**options) if not entry.reason}
 
 
 def pretend(job, advance):
@@ -96,7 +96,7 @@ def test_real_counts_come_within_a_percent_of_table_two():
 def test_the_plan_has_the_papers_rows_smallest_first(corpora):
     entries = plan()
     assert len(entries) == 13
-    missing = {entry.name: entry.reason for entry in entries if isinstance(entry, NotRun)}
+    missing = {entry.name: entry.reason for entry in entries if entry.reason}
     assert "Zenodo" in missing["DS-2 multi-class"]
     assert "HATEZOO_DATA" in missing["DS-4 balanced"]
     configs = {name: job.settings["config"] for name, job in jobs().items()}

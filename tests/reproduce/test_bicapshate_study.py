@@ -7,7 +7,7 @@ from hatezoo.baselines.classical.recipe import tfidf_probabilities
 from hatezoo.data import Corpus, load_corpus
 from hatezoo.errors import HatezooError, UnavailableError
 from hatezoo.experiments import resources
-from hatezoo.experiments.jobs import NotRun, Outcome, Store
+from hatezoo.experiments.jobs import Outcome, Store
 from hatezoo.experiments.runner import in_this_process
 from hatezoo.registry import get_recipe
 from hatezoo.reproduce import papers
@@ -117,7 +117,7 @@ def test_mistakes_are_found_before_any_training(models, settings, message):
 
 def test_a_checkpoint_that_cannot_be_had_is_not_run(tmp_path):
     missing = plan("hatebert")["hatebert"]
-    assert isinstance(missing, NotRun) and "--set checkpoint=FOLDER" in missing.reason
+    assert "--set checkpoint=FOLDER" in missing.reason
     with pytest.raises(UnavailableError):
         resources.Resources(strict=True).identify(get_recipe("hatebert").config)
     with pytest.raises(UnavailableError, match=r"no config\.json"):
@@ -173,7 +173,7 @@ def test_each_kind_of_system_trains_without_bicapshates_own_row(tiny_bert, tmp_p
 
 
 def test_the_tuned_variant_stands_beside_the_original_over_three_seeds(tmp_path):
-    assert isinstance(plan("tuned")["tuned"], NotRun)  # MiniLM is not in the tests' cache.
+    assert plan("tuned")["tuned"].reason  # MiniLM is not in the tests' cache.
     asked = request("variants", settings={"subwords": "characters"})
     jobs = {job.name.partition(": ")[2]: job for job in protocol.plan(asked)}
     assert jobs["tuned, seed 44"].settings["config"]["max_length"] == 128

@@ -19,7 +19,7 @@ from hatezoo.errors import HatezooError
 from hatezoo.evaluation.metrics import confusion_matrix
 from hatezoo.experiments import resources
 from hatezoo.experiments.folds import FoldRunner
-from hatezoo.experiments.jobs import Job, NotRun, Store
+from hatezoo.experiments.jobs import Store
 from hatezoo.experiments.runner import in_this_process
 from hatezoo.preprocessing import Pipeline
 from hatezoo.preprocessing.vectors import choose_vectors
@@ -98,7 +98,7 @@ def sentiment_fits(monkeypatch):
 
 
 def jobs(**request):
-    return {job.name: job for job in protocol.plan(Request(**request)) if isinstance(job, Job)}
+    return {job.name: job for job in protocol.plan(Request(**request)) if not job.reason}
 
 
 def line_of(table, start):
@@ -212,7 +212,7 @@ def test_mistakes_are_explained(two_corpora, change, message):
 
 def test_founta_and_combined_are_not_run_until_founta_is_supplied(two_corpora, tmp_path, sections):
     request = Request(datasets=("FOUNTA", "COMBINED"), models=("tfidf",))
-    assert [type(entry) for entry in protocol.plan(request)] == [NotRun, NotRun]
+    assert [bool(job.reason) for job in protocol.plan(request)] == [True, True]
     assert "combined: not run" in papers.reproduce("deephate", request, tmp_path, execute=None)
 
     (tmp_path / "data" / "founta" / "texts.csv").write_text(FOUNTA_FILE)

@@ -8,7 +8,7 @@ from hatezoo.errors import HatezooError, StandInWarning, UnavailableError
 from hatezoo.evaluation.metrics import weighted_f1
 from hatezoo.experiments import resources
 from hatezoo.experiments.folds import FoldRunner
-from hatezoo.experiments.jobs import Job, Lazy, NotRun, Store
+from hatezoo.experiments.jobs import Lazy, Store
 from hatezoo.experiments.runner import in_this_process
 from hatezoo.kapil import KapilConfig
 from hatezoo.preprocessing import Pipeline
@@ -198,8 +198,8 @@ def test_a_run_fills_every_table_and_resumes(trac, vectors, tmp_path, sections, 
 def test_without_any_corpus_it_is_a_demonstration_that_quotes_nothing(tmp_path):
     request = Request(quick=True, models=("charcnn",), settings=TINY)
     plan = protocol.plan(request)
-    assert [entry.name for entry in plan if isinstance(entry, NotRun)] == ["waseem"]
-    sizes = {entry.columns["posts"] for entry in plan if isinstance(entry, Job)}
+    assert [entry.name for entry in plan if entry.reason] == ["waseem"]
+    sizes = {entry.columns["posts"] for entry in plan if not entry.reason}
     assert sizes == {len(load_corpus("sample").texts)}
 
     summary = papers.reproduce("kapil", request, tmp_path, in_this_process)

@@ -43,7 +43,7 @@ def test_an_official_test_stays_whole_and_its_repeats_leave_training():
 
 def test_a_setting_goes_to_the_models_that_have_it():
     usual, changed = plan(), plan(settings={"lstm_units": 7})
-    jobs = [name for name, entry in changed.items() if hasattr(entry, "settings")]
+    jobs = [name for name, entry in changed.items() if not entry.reason]
     differing = [name for name in jobs if changed[name].settings != usual[name].settings]
     assert differing == [
         "sample: kapil-bilstm-glove-charcnn",

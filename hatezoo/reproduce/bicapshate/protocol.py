@@ -17,7 +17,7 @@ from hatezoo.data.splits import Rows, balance, first_occurrences, holdout
 from hatezoo.errors import HatezooError
 from hatezoo.evaluation.metrics import classification_metrics, confusion_matrix
 from hatezoo.experiments.folds import Dataset, FoldRunner, Planner, Split
-from hatezoo.experiments.jobs import Arrays, Job, Lazy, NotRun, Outcome, Record
+from hatezoo.experiments.jobs import Arrays, Job, Lazy, Outcome, Record
 from hatezoo.experiments.resources import LEXICONS, Resources, corpus_digest, find_resources
 from hatezoo.recipe import AS_PUBLISHED, Config, Recipe, class_probabilities
 from hatezoo.registry import RECIPES
@@ -158,7 +158,7 @@ _COSTS = dict.fromkeys(CLASSICAL, 0.05) | dict.fromkeys(NEURAL, 0.5)
 _COSTS |= dict.fromkeys(TRANSFORMERS, 10)
 
 
-def plan(request: Request) -> list[Job | NotRun]:
+def plan(request: Request) -> list[Job]:
     """Every task of every requested corpus, the smallest first. A quick run takes one task."""
     chosen = choose("model", request.models, CHOICES) or [BICAPS]
     changes = _changes(request, chosen)
@@ -173,22 +173,21 @@ def plan(request: Request) -> list[Job | NotRun]:
     common |= {"vectors": vectors, "lexicons": resources.lexicons}
     common |= {"seed": request.seed, "protocol": kind}
     parts = [f"{kind} run", f"variant {config.variant}", changed, f"seed {request.seed}"]
-    setup = "; ".join(
-        filter(None, [*parts, f"vectors: {vectors}", f"lexicons: {resources.lexicons}"])
-    )
+    parts += [f"vectors: {vectors}", f"lexicons: {resources.lexicons}"]
+    setup = "; ".join(filter(None, parts))
 
-    entries: list[Job | NotRun] = []
+    entries: list[Job] = []
     for corpus, task in asked or (one for c in [*missing, *corpora] for one in _usual(c, request)):
         dataset = _DATASETS[corpus]
         columns = {"dataset": dataset.name, "corpus": corpus, "task": task, **common}
         columns["epochs"], name = config.epochs, f"{dataset.name} {task}"
         if corpus in missing:
             columns |= {} if kind == DEMONSTRATION else _quoted(dataset.name, task)
-            entries.append(NotRun(name=name, setup=setup, columns=columns, reason=missing[corpus]))
+            entries.append(Job(name=name, setup=setup, columns=columns, reason=missing[corpus]))
             continue
         planner = _planner(corpora[corpus], name, setup, columns)
         entries += (_entry(planner, system, request, changes, resources) for system in chosen)
-    return sorted(entries, key=lambda entry: entry.cost if isinstance(entry, Job) else 0)
+    return sorted(entries, key=lambda entry: 0 if entry.reason else entry.cost)
 
 
 def _changes(request: Request, chosen: list[System]) -> dict[str, Any]:
@@ -202,11 +201,7 @@ def _changes(request: Request, chosen: list[System]) -> dict[str, Any]:
     )
     if "checkpoint" in request.settings and sum(one in TRANSFORMERS for one in chosen) > 1:
         raise HatezooError("A checkpoint is for one transformer. Name that one with --models.")
-    changes = {
-        "vectors": request.vectors,
-        **({"epochs": 5} if request.quick else {}),
-        **request.settings,
-    }
+    changes = {"vectors": request.vectors} | request.changes(quick={"epochs": 5})
     # `--set hate_lexicon=none` arrives as None.
     return changes | {role: "none" for role in LEXICONS if changes.get(role, "") is None}
 
@@ -257,13 +252,10 @@ def _planner(corpus: Corpus, name: str, setup: str, columns: Record) -> Planner:
 
 def _entry(
     planner: Planner, system: System, request: Request, changes: Record, resources: Resources
-) -> Job | NotRun:
+) -> Job:
     dataset, task = _DATASETS[planner.columns["corpus"]], planner.columns["task"]
-    recipe, classes, seed = (
-        system.recipe,
-        dataset.classes(task),
-        (request.seed + system.repeat) % 2**32,
-    )
+    recipe, classes = system.recipe, dataset.classes(task)
+    seed = (request.seed + system.repeat) % 2**32
     settings = {"num_classes": len(classes), **changes, **resources.settings}
     if not recipe.featurizer.pads_to_longest:  # Those count pieces, and stop words.
         settings.setdefault("max_length", dataset.max_length)
@@ -282,7 +274,7 @@ def _entry(
     job = planner.job(
         name, work, columns, {"config": identity, "seed": seed}, _COSTS.get(system, 1)
     )
-    return job.not_run(reason) if reason else job
+    return replace(job, reason=reason)
 
 
 def _quoted(dataset: str, task: str, system: str = BICAPS.name) -> dict[str, float]:

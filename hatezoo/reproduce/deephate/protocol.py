@@ -39,7 +39,6 @@ from hatezoo.experiments.jobs import (
     Arrays,
     Job,
     Lazy,
-    NotRun,
     Outcome,
     Record,
     digest,
@@ -99,7 +98,7 @@ _NOT_SETTABLE = {
 }
 
 
-def plan(request: Request) -> list[Job | NotRun]:
+def plan(request: Request) -> list[Job]:
     request.check_settings([DeepHateConfig(), BaselineConfig()], _NOT_SETTABLE)
     names = request.models or ((TFIDF, DEEPHATE, CNN_GRU) if request.quick else tuple(MODELS))
     choices = {name: [name] for name in MODELS} | {

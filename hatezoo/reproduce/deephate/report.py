@@ -34,11 +34,11 @@ def report(store: Store) -> str:
         caption = _caption(rows, has_tfidf=True)
         return TEMPLATE.table("summary", headline(rows), caption=caption, setup=rows[0]["setup"])
 
-    return reporting.five_fold_report(store, TEMPLATE, opening, _section)
+    return reporting.report_by_setup(store, TEMPLATE, opening, _section)
 
 
 def summary(rows: Results) -> str:
-    return reporting.five_fold_summary(rows, _overview)
+    return reporting.summary_by_setup(rows, _overview)
 
 
 def headline(rows: Results) -> pd.DataFrame:

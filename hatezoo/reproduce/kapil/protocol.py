@@ -10,7 +10,7 @@ from hatezoo.console import note
 from hatezoo.data.corpora import CORPORA
 from hatezoo.deephate.recipe import requested_vectors
 from hatezoo.experiments.folds import FoldRunner, count_test_repeats, missing_rows
-from hatezoo.experiments.jobs import Job, Lazy, NotRun, Outcome, Record, digest
+from hatezoo.experiments.jobs import Job, Lazy, Outcome, Record, digest
 from hatezoo.experiments.resources import find_vectors, name_of
 from hatezoo.kapil.cleaning import cleaning_pipeline, read_spellings
 from hatezoo.kapil.recipe import (
@@ -45,7 +45,7 @@ _COSTS = {"cnn": 4, "lstm": 3, "bilstm": 6, "none": 0}
 _WORDS_SHOWN = 12
 
 
-def plan(request: Request) -> list[Job | NotRun]:
+def plan(request: Request) -> list[Job]:
     request.check_settings([KapilConfig()], _NOT_SETTABLE)
     clean = cleaning_pipeline(read_spellings(KapilConfig.of(request.settings).spellings))
     vectors = requested_vectors(request.vectors, VECTOR_SETS)

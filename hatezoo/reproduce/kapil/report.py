@@ -39,11 +39,11 @@ def report(store: Store) -> str:
         return TEMPLATE.table("summary", headline(rows), setup=setup, quick=quick)
 
     _store_bootstraps(store)
-    return reporting.five_fold_report(store, TEMPLATE, opening, _section)
+    return reporting.report_by_setup(store, TEMPLATE, opening, _section)
 
 
 def summary(rows: Results) -> str:
-    return reporting.five_fold_summary(rows, lambda own: f"Weighted F1\n\n{_overview(own)}")
+    return reporting.summary_by_setup(rows, lambda own: f"Weighted F1\n\n{_overview(own)}")
 
 
 def headline(rows: Results) -> pd.DataFrame:
@@ -217,7 +217,7 @@ def _store_bootstraps(store: Store) -> None:
             pair = {"compares": f"{best['key']} {worst['key']}"}
             place = {"name": f"{best['corpus']}: paired bootstrap", "setup": best["setup"]}
             columns = {"corpus": best["corpus"], **pair}
-            job = Job(**place, columns=columns, settings=pair, work=NotImplemented)
+            job = Job(**place, columns=columns, settings=pair)
             if not store.reuse(job):
                 predicted = (one["cv_probabilities"].argmax(axis=1) for one in (first, second))
                 found = paired_bootstrap(first["cv_labels"], *predicted)
