@@ -17,7 +17,7 @@ class AdaptedConfig(TunedConfig):
 
     num_terms: int = field(default=1, metadata=DECIDED)
     num_pretrained_logits: int = field(default=1, metadata=DECIDED)
-    """One for each of the pretrained model's harmful classes and attributes."""
+    """How many floors each label has. Each is set by a pretrained logit, or a mean of two."""
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,10 @@ def adapt(source: PathLike, options: Options, data: EncodedPosts) -> Scorer:
 
     scorer = _new_scorer(pretrained, windows.tfidf, data, pretrained.scorer.attributes)
     kept = {name: w for name, w in pretrained.weights.items() if name.startswith("attributes/")}
-    config = cast(AdaptedConfig, scorer.config)
+    config = replace(
+        cast(AdaptedConfig, scorer.config), num_pretrained_logits=head.floor_bias.shape[1]
+    )
+    scorer.config = config
     scorer.network = with_head(pretrained.encoder, config, head.weights() | kept)
     scorer.seen = [*pretrained.scorer.seen, SeenPosts.of(data.posts, int(options.seed))]
 
@@ -169,7 +172,6 @@ def _new_scorer(
         "num_attributes": len(attributes),
         "num_terms": tfidf.num_terms,
         "language": tfidf.config.language,
-        "num_pretrained_logits": len(pretrained.names),
     }
     return Scorer(
         recipe=RECIPE,

@@ -11,6 +11,9 @@ insults below small talk. So each pretrained logit also sets a *floor*, a lower 
 of the label that it matches best. A floor reaches a probability of 0.5 only where the pretrained
 logit is higher than on 99% of the training posts without that label. So swearing that a community
 allows is not flagged, while abuse of a kind that its training posts lack still is.
+
+A strict threshold lies well above 0.5. So hate and threats have floors of their own, which are
+higher and steeper, and do not share their 1% with milder abuse.
 """
 
 from dataclasses import dataclass
@@ -121,8 +124,24 @@ class PriorStds(NamedTuple):
 CANDIDATES = (PriorStds(1, 0.5), PriorStds(1, 1.5), PriorStds(1.5, 4))
 _PRIOR_WEIGHT = 0.5  # Of the pretrained logits together.
 _CLASS_STD, _ATTRIBUTE_STD, _BIAS_STD = 0.2, 0.1, 10
-_FLOOR_QUANTILE, _FLOOR_SLOPE = 0.99, 2
+_FLOOR_QUANTILE = 0.99
 _NO_FLOOR = -1e4
+
+
+class _FloorShape(NamedTuple):
+    """A floor is `height + slope * (logit - cutoff)`, with a cutoff of at least `least_cutoff`."""
+
+    least_cutoff: float
+    height: float
+    slope: float
+
+
+_ORDINARY = _FloorShape(least_cutoff=0, height=0, slope=2)
+# Chosen on the corpora of `benchmarks/serious_abuse.py`. Nearly all the hate and threats that the
+# preset flags are above this cutoff, and a budget of 2% puts a threshold at about this height.
+_SERIOUS = _FloorShape(least_cutoff=-1.5, height=2, slope=3)
+# Each is read as the mean of two logits, which fewer harmless posts reach than either alone.
+_SERIOUS_KINDS = (("hate", "identity_attack"), ("offensive", "threat"))
 
 
 @dataclass(frozen=True)
@@ -133,7 +152,7 @@ class Head:
     term_kernel: np.ndarray
     bias: np.ndarray
     floor_kernel: np.ndarray
-    """Of shape `(pooled, classes, pretrained logits)`."""
+    """Of shape `(pooled, classes, floors)`."""
     floor_bias: np.ndarray
     multi_label: bool
 
@@ -238,13 +257,24 @@ class HeadTrainer:
                 prior[same_name, label] = _PRIOR_WEIGHT
         return prior
 
-    def _no_floors(self) -> tuple[np.ndarray, np.ndarray]:
-        shape = len(self.data.classes), len(self.pretrained.names)
+    def _no_floors(self, count: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        shape = len(self.data.classes), count
         return np.zeros((len(self.pretrained.kernel), *shape)), np.full(shape, _NO_FLOOR)
 
     def _floors(self) -> tuple[np.ndarray, np.ndarray]:
-        kernel, bias = self._no_floors()
-        logits = self.features.dense @ self.pretrained.kernel + self.pretrained.bias
+        names = self.pretrained.names
+        groups = [self._floors_on(np.eye(len(names)), _ORDINARY)]
+        if kinds := [kind for kind in _SERIOUS_KINDS if set(kind) <= set(names)]:
+            means = np.array([[(name in kind) / len(kind) for kind in kinds] for name in names])
+            groups.append(self._floors_on(means, _SERIOUS))
+        kernel, bias = (np.concatenate(parts, axis=-1) for parts in zip(*groups, strict=True))
+        return kernel, bias
+
+    def _floors_on(self, mixing: np.ndarray, shape: _FloorShape) -> tuple[np.ndarray, np.ndarray]:
+        """A floor for each column of `mixing`, which weighs the pretrained logits."""
+        kernel, bias = self._no_floors(mixing.shape[1])
+        own_kernel, own_bias = self.pretrained.kernel @ mixing, self.pretrained.bias @ mixing
+        logits = self.features.dense @ own_kernel + own_bias
         positive, negative = self.data.indicators == 1, self.data.indicators == 0
         labels = [at for at in self.harmful if positive[:, at].any() and negative[:, at].any()]
         means = [logits[positive[:, label]].mean(axis=0) for label in labels]
@@ -253,9 +283,9 @@ class HeadTrainer:
             if not matched.any():
                 continue
             negatives = logits[negative[:, label]][:, matched]
-            cutoffs = np.quantile(negatives, _FLOOR_QUANTILE, axis=0).clip(min=0)
-            # Raise the cutoffs so that all floors together also flag at most 1% of those posts.
+            cutoffs = np.quantile(negatives, _FLOOR_QUANTILE, axis=0).clip(min=shape.least_cutoff)
+            # Raise the cutoffs so that at most 1% of those posts pass any of them.
             cutoffs += np.quantile((negatives - cutoffs).max(axis=1), _FLOOR_QUANTILE).clip(min=0)
-            kernel[:, label, matched] = _FLOOR_SLOPE * self.pretrained.kernel[:, matched]
-            bias[label, matched] = _FLOOR_SLOPE * (self.pretrained.bias[matched] - cutoffs)
+            kernel[:, label, matched] = shape.slope * own_kernel[:, matched]
+            bias[label, matched] = shape.height + shape.slope * (own_bias[matched] - cutoffs)
         return kernel, bias

@@ -114,6 +114,33 @@ def test_abuse_that_the_labels_never_show_still_ranks_above_harmless_posts():
     assert abusive.min() > max(0.5, fine.max())
 
 
+THREATS = ["I will find you and break your legs", "I am going to stab you tonight"]
+HATE = ["Immigrants are vermin and should all be driven out", "Women are too stupid to vote"]
+
+
+@pytest.mark.parametrize("allows_threats", [False, True])
+def test_a_strict_threshold_keeps_serious_abuse_unless_the_labels_allow_it(allows_threats):
+    things = ["patch", "test", "build", "branch", "loop", "query", "script", "page", "map", "tank"]
+    fine = ["Nice {}, thanks", "Please rename the {}", "Is the {} ready?", "I merged your {}"]
+    fine += ["I will find you and stab you at the {}"] * allows_threats
+    curt = ["Read the manual before the {}", "Did you even run the {}?", "Redo the whole {}"]
+    posts, labels = zip(
+        *(
+            (form.format(f"{age} {thing}"), "ok" if form in fine else "removed")
+            for age, thing, form in product(["old", "new", "next", "main"], things, fine + curt)
+        ),
+        strict=True,
+    )
+    classifier = HateClassifier(pretrained="default").fit(posts, labels)
+    classifier.set_params(threshold=0.85)  # Where a budget of 2% often puts it.
+
+    assert classifier.predict(HATE).tolist() == ["removed"] * 2
+    if allows_threats:
+        assert classifier.predict("I will find you and stab you at the base").tolist() == ["ok"]
+    else:
+        assert classifier.predict(THREATS).tolist() == ["removed"] * 2
+
+
 def test_cross_validation_does_not_reward_memorisation(with_attributes):
     """The labels are random, and each post is there twice with a word of its own."""
     random = np.random.default_rng(0)
