@@ -209,13 +209,14 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
         return self._scorer.score(X).attributes
 
     @explain_missing_library()
-    def explain(self, text: str, *, method: Method = "occlusion", label: Any = None) -> Explanation:
+    def explain(self, text: str, *, method: Method = "phrases", label: Any = None) -> Explanation:
         """Give each word of one post a weight: its effect on a class's or attribute's probability.
 
         Args:
             text: The post. The result's offsets refer to it as it is given.
-            method: `"occlusion"` scores the post without each word in turn. `"gradient"` is
-                DeepHate's saliency, and imports TensorFlow.
+            method: `"occlusion"` scores the post without each word in turn. `"phrases"` also scores
+                each word alone and with its neighbours. `"gradient"` is DeepHate's saliency, and
+                imports TensorFlow.
             label: One of `classes_`, or an attribute. None is the likeliest class that is not
                 benign.
         """

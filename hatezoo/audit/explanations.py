@@ -1,7 +1,7 @@
 """The plausibility of explanations (against human rationales) and their faithfulness (deletion).
 
-Words are weighted by occlusion: how far the hate score falls without each. That needs only scores,
-so a scoring function is measured in the same way as a model of the zoo.
+Words are weighted for the hate score by `explain`'s default method. That needs only scores, so a
+scoring function is measured in the same way as a model of the zoo.
 """
 
 from collections.abc import Container, Sequence
@@ -11,6 +11,7 @@ import numpy as np
 from hatezoo.audit.model import AuditedModel
 from hatezoo.audit.posts import AuditContext, NotRunError, Results, fixed_permutation
 from hatezoo.evaluation.ranking import average_precision, token_f1
+from hatezoo.scoring.explaining import phrases_of, with_phrases
 
 TOP_WORDS = 5
 DELETED_WORDS = 3
@@ -23,12 +24,23 @@ _DECIMALS = 6
 
 
 def word_weights(model: AuditedModel, posts: Sequence[list[str]]) -> list[np.ndarray]:
-    """For each post, given as words, the fall in its score without each of them."""
+    """For each post, given as words, the weight of each of them."""
     whole = model([" ".join(words) for words in posts]).scores
     shorter = [_without(words, [at]) for words in posts for at in range(len(words))]
     ends = np.cumsum([len(words) for words in posts])
     after = np.split(model(shorter).scores, ends[:-1])
-    return [np.round(score - rest, _DECIMALS) for score, rest in zip(whole, after, strict=True)]
+    phrases = [
+        " ".join(words[phrase])
+        for words in posts
+        for at in range(len(words))
+        for phrase in phrases_of(at)
+    ]
+    rises = model(phrases).scores - model([""]).scores
+    gains = np.split(rises.reshape(ends[-1], -1), ends[:-1])
+    return [
+        np.round(with_phrases(score - rest, own, score), _DECIMALS)
+        for score, rest, own in zip(whole, after, gains, strict=True)
+    ]
 
 
 def rationales(context: AuditContext) -> Results:

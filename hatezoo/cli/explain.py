@@ -39,7 +39,7 @@ Format = Literal["text", "html", "jsonl"]
 _FORMAT_OF_SUFFIX: dict[str, Format] = {".txt": "text", ".html": "html", ".jsonl": "jsonl"}
 _OUR_START = (  # of a page, or of text
     rb"(?s:<!DOCTYPE html>.*<title>The words behind the scores</title>)"
-    rb"|.* [01]\.\d{3} \((predicted|the prediction is .*)\), by (occlusion|gradient)\n"
+    rb"|.* [01]\.\d{3} \((predicted|the prediction is .*)\), by (phrases|occlusion|gradient)\n"
 )
 
 
@@ -53,8 +53,11 @@ def explain(
     ] = None,
     method: Annotated[
         Method,
-        typer.Option(help="Leave out each word in turn, or take the gradient, which needs Keras."),
-    ] = "occlusion",
+        typer.Option(
+            help="occlusion leaves out each word in turn, and phrases also scores it alone and "
+            "with its neighbours. gradient needs Keras."
+        ),
+    ] = "phrases",
     label: Annotated[
         str | None,
         typer.Option(

@@ -33,7 +33,7 @@ def deletion_check(
     scorer: Scorer,
     texts: Iterable[str],
     *,
-    method: Method = "occlusion",
+    method: Method = "phrases",
     words: int = 1,
     seed: int = 0,
 ) -> DeletionCheck:

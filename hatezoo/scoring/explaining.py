@@ -1,4 +1,4 @@
-"""Word attributions for any model of the zoo: by occlusion, without TensorFlow, or by gradients."""
+"""Word attributions for any model of the zoo: from scores alone, or from gradients."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -16,6 +16,10 @@ from hatezoo.scoring.scorer import BATCH_SIZE, Scorer
 # Equal inputs in different rows of a batch can differ in score by this fraction.
 _ROUNDING_NOISE = 1e-5
 
+# A word's phrases, as the words before and after it, and each one's share of its weight. Occlusion
+# has the rest. These were chosen on the rationales of HateXplain's validation split.
+_PHRASE_SHARES = {(0, 0): 2 / 6, (1, 0): 1 / 6, (0, 1): 1 / 6, (2, 2): 1 / 6}
+
 Place = tuple[int, int]
 """The index of a passage, and of a part within it."""
 
@@ -30,7 +34,7 @@ class _WindowScores(NamedTuple):
 
 
 def explain(
-    scorer: Scorer, text: str, *, method: Method = "occlusion", label: Any = None
+    scorer: Scorer, text: str, *, method: Method = "phrases", label: Any = None
 ) -> Explanation:
     """Give each word of `text` a weight: its effect on the probability of a class or attribute.
 
@@ -51,16 +55,22 @@ def explain(
         whole = _score_windows(scorer, (piece.text for piece in pieces), target)
         chosen = _passage_for_each_word(pieces, whole.harmless)
         places = list(chosen.values())
-        if method == "occlusion":
-            shorter = (pieces[piece].without(part) for piece, part in places)
-            rows = [piece for piece, _ in places]
-            after = _score_windows(scorer, shorter, target)
-            weights[list(chosen)] = _drops(whole.probability[rows], whole.complement[rows], after)
-        else:
+        if method == "gradient":
             from hatezoo.scoring.gradients import saliency
 
             norms = saliency(scorer, pieces, target)
             weights[list(chosen)] = [norms[piece][part] for piece, part in places]
+        else:
+            shorter = (pieces[piece].without(part) for piece, part in places)
+            rows = np.array([piece for piece, _ in places])
+            after = _score_windows(scorer, shorter, target)
+            found = _drops(whole.probability[rows], whole.complement[rows], after)
+            if method == "phrases":
+                gains = _phrase_gains(scorer, pieces, places, target)
+                for piece in np.unique(rows):
+                    own = rows == piece
+                    found[own] = with_phrases(found[own], gains[own], whole.probability[piece])
+            weights[list(chosen)] = found
 
     return Explanation(
         text=text,
@@ -72,6 +82,40 @@ def explain(
         method=method,
         words=tuple(Word(*span, w) for span, w in zip(spans, weights.tolist(), strict=True)),
     )
+
+
+def phrases_of(word: int) -> list[slice]:
+    """The phrases in which the word at this index is scored."""
+    return [slice(max(word - before, 0), word + after + 1) for before, after in _PHRASE_SHARES]
+
+
+def with_phrases(drops: np.ndarray, gains: np.ndarray, score: float) -> np.ndarray:
+    """The weights of a text's words, which show an insult even where another would be enough.
+
+    Args:
+        drops: For each word, how far the text's `score` falls without it.
+        gains: For each word and each of its phrases, how far that scores above an empty text. They
+            are scaled down to `score`, so that a word which is harmless in its context stays light.
+        score: The whole text's.
+    """
+    if (peak := np.abs(gains).max()) > abs(score):
+        gains = gains * (abs(score) / peak)
+    shares = np.array(list(_PHRASE_SHARES.values()))
+    return gains @ shares + drops * (1 - shares.sum())
+
+
+def _phrase_gains(
+    scorer: Scorer, pieces: Sequence[Passage], places: Sequence[Place], target: int
+) -> np.ndarray:
+    row_of = {"": 0}  # Neighbours share phrases, and each is scored once.
+    rows = [
+        row_of.setdefault("".join(pieces[piece].parts[phrase]).rstrip(), len(row_of))
+        for piece, part in places
+        for phrase in phrases_of(part)
+    ]
+    scores = _score_windows(scorer, row_of, target)
+    empty = _WindowScores(*(column[:1] for column in scores))
+    return _drops(scores.probability, scores.complement, empty)[rows].reshape(len(places), -1)
 
 
 def _target(scorer: Scorer, probabilities: np.ndarray, label: Any) -> int:
@@ -108,7 +152,7 @@ def _passage_for_each_word(pieces: Sequence[Passage], harmless: np.ndarray) -> d
 
 
 def _drops(probability: np.ndarray, complement: np.ndarray, after: _WindowScores) -> np.ndarray:
-    """How far each probability drops after occlusion."""
+    """How far each probability is above that of `after`."""
     # A probability near 1 loses float precision, so there the change in its complement is used.
     is_low = probability < complement
     drops = np.where(is_low, probability - after.probability, after.complement - complement)

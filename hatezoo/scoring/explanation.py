@@ -13,7 +13,7 @@ from hatezoo.console import printable
 from hatezoo.reports.tables import html_text
 from hatezoo.reports.templates import PAGE_END, page_start
 
-Method = Literal["occlusion", "gradient"]
+Method = Literal["phrases", "occlusion", "gradient"]
 
 PAGE_START = page_start(
     "The words behind the scores",
@@ -31,11 +31,11 @@ _PAGE_SHADES = {
     True: ("#ffe5dc", "#ffc4b0", "#ff9f85", "#ff7a5c"),
     False: ("#e0efff", "#bcdcff", "#94c6ff", "#6bafff"),
 }
-_LEGENDS = {
-    "occlusion": "A solid line marks a word that raises the score, and a dotted line one that "
-    "lowers it. Thicker is stronger.",
-    "gradient": "The thicker its line, the more sensitive the score is to a word.",
-}
+_LEGEND = (
+    "A solid line marks a word that raises the score, and a dotted line one that lowers it. "
+    "Thicker is stronger."
+)
+_GRADIENT_LEGEND = "The thicker its line, the more sensitive the score is to a word."
 
 
 class Word(NamedTuple):
@@ -57,8 +57,9 @@ class Explanation:
         label: The class or attribute that is explained.
         probability: The post's probability of `label`.
         method: With `occlusion`, a weight is how far the probability falls without the word, and
-            is negative if it rises. With `gradient`, it is how sensitive the probability is to the
-            word, and has no sign.
+            is negative if it rises. `phrases` averages that with how the word scores alone and with
+            its neighbours. With `gradient`, it is how sensitive the probability is to the word, and
+            has no sign.
         words: Every run of characters between spaces, in order.
     """
 
@@ -143,7 +144,8 @@ def as_html(explanation: Explanation, *, prefix: str = "") -> str:
         f"<bdi>{html_text(word)}</bdi>&nbsp;{_number(explanation, weight)}"
         for word, weight in _top_words(explanation)
     )
-    notes = f"{listed}<br>{_LEGENDS[explanation.method]}" if listed else _why_no_words(explanation)
+    legend = _GRADIENT_LEGEND if explanation.method == "gradient" else _LEGEND
+    notes = f"{listed}<br>{legend}" if listed else _why_no_words(explanation)
     return (
         # The classes stop a notebook from typesetting what lies between two dollar signs.
         '<div class="tex2jax_ignore mathjax_ignore" style="color:#000;background:#fff;'
@@ -185,7 +187,7 @@ def _shortened(word: str) -> str:
 
 
 def _number(explanation: Explanation, weight: float) -> str:
-    sign = "+" if explanation.method == "occlusion" else ""
+    sign = "" if explanation.method == "gradient" else "+"
     return f"{weight:{sign}{'.3f' if abs(weight) >= 0.001 else '.0e'}}"
 
 

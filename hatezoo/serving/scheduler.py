@@ -67,7 +67,7 @@ class Scheduler:
         )
 
     async def explain(self, text: str, label: Any = None) -> Explanation:
-        """The weight of each word in `label`, by occlusion."""
+        """The weight of each word in `label`."""
         ended = threading.Event()
 
         # A thread cannot be cancelled, and a long post takes seconds, so it checks between batches.

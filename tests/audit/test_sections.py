@@ -99,10 +99,11 @@ def test_scores_that_are_not_probabilities_are_ranked_but_not_calibrated(section
     assert section("thresholds", logits, threshold=0)["as_deployed"]["recall"] == 0.75
 
 
-def test_a_word_weight_is_the_score_drop_when_it_is_deleted(keyword):
+def test_a_words_weight_blends_occlusion_with_its_phrases(keyword):
     posts = [["so", "vile"], ["vile", "and", "vile"]]
     weights = word_weights(AuditedModel.from_function(keyword), posts)
-    assert [one.tolist() for one in weights] == [[0, 0.7], [0, 0, 0]]
+    assert [len(one) for one in weights] == [2, 3]
+    assert np.hstack(weights) == approx(0.7 * np.array([2, 6, 5, 3, 5]) / 6, abs=1e-6)
 
 
 def test_rationales_are_the_words_that_most_annotators_mark(section):

@@ -8,7 +8,7 @@ POST = "The Vorlaks are locusts"
 
 
 def test_text_names_the_class_and_the_top_word(hatezoo, model_path, scorer):
-    result = hatezoo("explain", POST, "", "--model", model_path)
+    result = hatezoo("explain", POST, "", "--model", model_path, "--method", "occlusion")
     whole, without = scorer.probabilities([POST, "The are locusts"])[:, 0]
     lines = result.out.splitlines()
 
@@ -34,7 +34,7 @@ def test_json_lines_keep_each_rows_fields(hatezoo, model_path, scorer):
     Path("in.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     result = hatezoo(
         *("explain", "--model", model_path, "--input", "in.jsonl", "--output", "out.jsonl"),
-        *("--label", "Not Hate"),
+        *("--label", "Not Hate", "--method", "occlusion"),
     )
     first, second = map(json.loads, Path("out.jsonl").read_text(encoding="utf-8").splitlines())
     whole, without = scorer.probabilities([POST, "The are locusts"])[:, 1]

@@ -37,7 +37,7 @@ def test_a_long_post_takes_each_attributes_highest_window(classifier):
 
 def test_an_attribute_is_explained_by_the_drop_in_its_own_score(classifier):
     whole, *without = classifier.attributes(["vile cook", "cook", "vile"])["threat"]
-    found = classifier.explain("vile cook", label="threat")
+    found = classifier.explain("vile cook", method="occlusion", label="threat")
 
     assert (found.label, found.probability) == ("threat", pytest.approx(whole))
     assert [word.weight for word in found.words] == pytest.approx(whole - without, abs=1e-5)

@@ -14,7 +14,7 @@ from hatezoo.scoring.deletion import deletion_check
 from hatezoo.scoring.explaining import explain
 from hatezoo.scoring.scorer import Scorer
 
-METHODS = ["occlusion", "gradient"]
+METHODS = ["phrases", "occlusion", "gradient"]
 
 
 @pytest.fixture(scope="module")
@@ -71,14 +71,30 @@ def weights(explanation):
 def test_the_explained_class_and_its_word_weights(
     counting, post, label, prediction, explained, probability, expected
 ):
-    found = explain(counting, post, label=label)
+    found = explain(counting, post, method="occlusion", label=label)
     assert (found.prediction, found.label) == (prediction, explained)
     assert [found.probability, *weights(found)] == pytest.approx([probability, *expected])
 
 
+def test_the_default_finds_each_of_two_insults_that_occlusion_misses(counting):
+    counting.network = lambda inputs: np.minimum(inputs["odds"], 9)  # One `rude` is enough.
+    post, rise = "rude a b c d e rude", 9 / 12 - 1 / 4
+    sixths = np.array([5, 2, 1, 0, 1, 2, 5])
+    assert weights(explain(counting, post)) == pytest.approx(rise * sixths / 6)
+    assert weights(explain(counting, post, method="occlusion")) == [0] * 7
+
+
+def test_a_word_that_is_harmless_in_its_context_stays_light():
+    preset = load()
+    found = preset.explain("this is fucking great, thanks a lot")
+    assert preset.explain("fucking", label=found.label).probability > 0.15
+    assert max(weights(found)) < found.probability < 0.15
+
+
 def test_a_very_sure_model_still_ranks_its_words(counting):
     counting.network = lambda inputs: inputs["odds"] * [1e30, 1, 1]
-    assert [word for word, _ in explain(counting, "so rude").top()] == ["rude"]
+    assert [word for word, _ in explain(counting, "so rude").top()] == ["rude", "so"]
+    assert len(explain(counting, "so rude", method="occlusion").top()) == 1
 
 
 def test_occlusion_is_the_score_drop_without_each_original_word(bicaps):
@@ -86,7 +102,7 @@ def test_occlusion_is_the_score_drop_without_each_original_word(bicaps):
     words = post.split()
     shorter = [" ".join(words[:at] + words[at + 1 :]) for at in range(len(words))]
     whole, *without = bicaps.predict_proba([post, *shorter])[:, 0]
-    found = bicaps.explain(post)
+    found = bicaps.explain(post, method="occlusion")
 
     assert (found.text, found.label, found.probability) == (post, "hate", pytest.approx(whole))
     assert [post[start:end] for start, end, _ in found.words] == words
@@ -118,7 +134,7 @@ def test_work_grows_in_proportion_to_length(counting):
     words = 8 * MAX_PASSAGE_WORDS
     found = explain(counting, "so " * (words - 1) + "rude")
 
-    assert found.top() == [("rude", pytest.approx(9 / 12 - 1 / 4))]
+    assert found.top(1) == [("rude", pytest.approx(9 / 12 - 1 / 4))]
     assert counting.featurizer.words_read <= (MAX_PASSAGE_WORDS + 2) * words
 
 

@@ -161,4 +161,5 @@ def test_a_word_gets_the_gradient_at_its_own_positions(name, positions):
 def test_occlusion_agrees_with_scoring_the_shorter_post(name):
     scorer = untrained(name)
     whole, without = scorer.probabilities([POST, POST.replace("vile-cat", "")])[:, 0]
-    assert explain(scorer, POST).words[2].weight == pytest.approx(whole - without, abs=1e-5)
+    found = explain(scorer, POST, method="occlusion")
+    assert found.words[2].weight == pytest.approx(whole - without, abs=1e-5)

@@ -79,7 +79,7 @@ def test_the_page_asks_for_the_key_and_shows_markup_as_text(start, browser, find
     assert find("#words")[0].get_property("textContent") == f"😀 {MARKUP}"
     [mark] = find("#words *")
     assert (mark.text, mark.get_attribute("title")) == ("<b>vermin</b>", "+0.371")
-    assert mark.value_of_css_property("background-color") == "rgba(255, 122, 92, 1)"
+    assert mark.value_of_css_property("background-color") == "rgba(255, 122, 92, 0.75)"
     assert browser.title == "hatezoo" and not find("main img, main b, main script")
 
     loaded = browser.execute_script("return performance.getEntriesByType('resource')")
@@ -100,7 +100,8 @@ def test_attributes_are_shown_and_explained_for_a_multi_label_model(
     find("#attributes button")[1].click()
     wait.until(lambda _: find("#label")[0].text == "threat (0.750)")
     assert [(one.text, one.get_attribute("title")) for one in find("#words mark")] == [
-        ("hurt", "+0.700")
+        ("hurt", "+0.700"),
+        ("that", "+0.233"),
     ]
     assert find("[aria-pressed=true]") == [browser.switch_to.active_element]
 
@@ -108,16 +109,19 @@ def test_attributes_are_shown_and_explained_for_a_multi_label_model(
     assert find("#label")[0].text == "neither (0.667)" and not find("[aria-pressed=true]")
 
 
-def test_the_verdict_and_its_colours(page, find, submit):
-    assert submit("you fool") == "Not flagged"
-    assert find("#reason")[0].text.endswith("harm is 0.333, and the threshold is 0.500.")
-    [mark] = find("#words mark")  # A weight of 0.15.
-    assert mark.value_of_css_property("background-color") == "rgba(190, 190, 190, 0.5)"
+def test_the_verdict_and_its_colours(page, find, wait, submit):
+    assert submit("you fool fool") == "Not flagged"
+    assert find("#reason")[0].text.endswith("harm is 0.429, and the threshold is 0.500.")
+    marks = find("#words mark")  # Each fool weighs about 0.2.
+    colours = [mark.value_of_css_property("background-color") for mark in marks]
+    assert colours == ["rgba(190, 190, 190, 0.25)"] * 2
     assert submit("you vermin") == "Flagged: hate"
 
-    submit("vermin " * 30)  # Each word weighs 211/220 - 204/213.
-    assert find("#heaviest")[0].text.startswith("vermin +0.001, ")
-    submit("vermin " * 60)
+    submit("fool " * 200)
+    [hate] = [button for button in find("#scores button") if button.text == "hate"]
+    hate.click()  # Its probability is 1/410, and a word weighs about half.
+    wait.until(lambda _: find("#heaviest")[0].text.startswith("fool -0.001, "))
+    submit("hello there")
     assert find("#heaviest")[0].text == "No single word moves the score."
 
 

@@ -23,9 +23,10 @@ def test_explanations(service):
     assert reply["results"][0]["explanation"] == {
         "label": "hate",
         "probability": 0.470588,
-        "method": "occlusion",
+        "method": "phrases",
         "words": [
-            {"text": "😀", "start": 0, "end": 1, "weight": 0},
+            # Two of its phrases, a third of its weight, hold the other word.
+            {"text": "😀", "start": 0, "end": 1, "weight": 0.123529},
             {"text": "Vermin", "start": 2, "end": 8, "weight": 0.370588},  # 8/17 - 1/10
         ],
     }
@@ -52,8 +53,8 @@ def test_an_attribute_or_a_chosen_class_is_explained(start):
         one = service.post("/v1/predict", post).json()["explanation"]
         return one["label"], one["probability"], [word["weight"] for word in one["words"]]
 
-    assert explained("threat") == ("threat", 0.75, [0.7, 0])
-    assert explained(9) == explained("9") == (9, 0.25, [0, 0.15])
+    assert explained("threat") == ("threat", 0.75, [0.7, round(0.7 / 3, 6)])
+    assert explained(9) == explained("9") == (9, 0.25, [0.05, 0.15])
 
 
 def test_a_multi_label_model_predicts_a_list(start):
