@@ -27,7 +27,7 @@ _END = "<!-- end -->"
 _OUTPUT = re.compile(r"(?<=<!-- generated: output -->).*?(?=<!-- end -->)", re.DOTALL)
 _DECIMAL = re.compile(r"[-+]?\d+(?:\.\d+|e-\d+)")
 _NOT_RECORDED = "Not recorded."
-_SINGLE_TABLES = ("serving", "perspective", "hard-comments")
+_SINGLE_TABLES = ("serving", "perspective", "hard-comments", "picking", "serious-abuse")
 """Each is results/NAME.json, which the `table` of the benchmark of that name renders."""
 
 

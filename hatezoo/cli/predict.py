@@ -55,6 +55,12 @@ def predict(
     top: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Only the N worst posts, worst first.")
     ] = None,
+    uncertain: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="Only the N posts most worth labelling, in a file for train."
+        ),
+    ] = None,
     runtime: options.Runtime = "onnx",
     workers: Annotated[
         int | None,
@@ -93,8 +99,10 @@ def predict(
     folder = source if is_folder(source) else None
     files = () if texts else files_in(folder) if folder else (source,)
     posts = Input(files=files, folder=folder, reading=reading)
-    destination = Destination(posts, output, format, attributes=attributes, top=top)
-    rows_on_screen = top is None and output in (None, "-") and sys.stdout.isatty()
+    destination = Destination(
+        posts, output, format, attributes=attributes, top=top, uncertain=uncertain
+    )
+    rows_on_screen = not (top or uncertain) and output in (None, "-") and sys.stdout.isatty()
     with ExitStack() as resources:
         if texts:
             scored = _score_typed(scorer, texts)

@@ -1,6 +1,8 @@
 """`hatezoo train`: fit a model on labelled posts and save it."""
 
+import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -20,16 +22,23 @@ from hatezoo.cli.inputs import (
 from hatezoo.cli.settings import checked_settings, format_value, parse_settings
 from hatezoo.console import note, printable
 from hatezoo.errors import HatezooError
+from hatezoo.files import user_path
 
 if TYPE_CHECKING:
-    from hatezoo.data.posts import EncodedPosts
+    from hatezoo.data.posts import Corpus, EncodedPosts
     from hatezoo.scoring.scorer import Scorer
 
 _ADAPTING_SETTINGS = ("class_weight", "threshold", "benign_label", "seed")
 
 
 def train(
-    source: options.FileOrCorpus,
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE|CORPUS...",
+            help="Labelled posts: files, - for standard input, or names from 'hatezoo datasets'.",
+        ),
+    ],
     out: options.ModelOut,
     model: Annotated[
         str | None,
@@ -51,7 +60,8 @@ def train(
 ) -> None:
     """Train a model on labelled posts and save it.
 
-    Of a corpus with official splits, only the training split is used.
+    Of a corpus with official splits, only the training split is used. A post that is in several
+    files has the label of the last.
     """
     from hatezoo.classifier import HateClassifier
     from hatezoo.storage.archive import is_saved_model
@@ -66,8 +76,9 @@ def train(
     )
     if benign_label is not None:
         changes["benign_label"] = benign_label
-    check_model_output(out, "a saved model", is_saved_model, source, pretrained)
-    posts = select_posts(source, "train", label_column=one_or_several(label_columns), **reading)
+    check_model_output(out, "a saved model", is_saved_model, *sources, pretrained)
+    reading = reading | {"label_column": one_or_several(label_columns)}
+    posts = _training_posts(sources, reading, changes.get("benign_label"))
     labels = posts.labels or posts.annotations
     data = posts.encode(changes.get("benign_label")).check_learnable(labels).require_benign()
     described = describe_posts(posts, data)
@@ -76,10 +87,45 @@ def train(
     classifier = HateClassifier(model, **changes | decided).fit(posts.texts, labels)
     scorer = classifier.scorer_
     scorer.provenance["data"] = posts_record(posts)
-    if is_corpus(source):  # Of a private file, it would confirm a guess at one post.
+    if all(map(is_corpus, sources)):  # Of a private file, it would confirm a guess at one post.
         scorer.provenance["data"]["sha256"] = posts_digest(posts)
     classifier.save(out)
     print(_summary(scorer, described, _labels(data), changes, out, pretrained))
+
+
+def _training_posts(sources: list[str], reading: dict[str, Any], benign_label: Any) -> "Corpus":
+    """Read and join the sources. A column that is named applies to the files that have it."""
+    from hatezoo.data.joining import join_corpora
+    from hatezoo.data.tables.labels import PICKED_FROM
+
+    if len(sources) == 1:
+        return select_posts(sources[0], "train", **reading)
+    several = {name: value for name, value in reading.items() if isinstance(value, list)}
+    # Picked posts have a layout of their own, and may still hold the queue's earlier labels.
+    files = [source for source in sources if user_path(source).is_file()]
+    by_file = {file: several for file in files if _has_column(file, PICKED_FROM, {})}
+    others = {file: reading.copy() for file in files if file not in by_file}
+    for option in ("text_column", "label_column"):
+        if isinstance(column := reading.get(option), str):
+            lacking = [file for file in others if not _has_column(file, column, reading)]
+            for file in lacking if len(lacking) < len(others) else ():
+                others[file][option] = None
+    by_file |= others
+    parts = [select_posts(source, "train", **by_file.get(source, reading)) for source in sources]
+    return join_corpora(parts, benign_label)
+
+
+def _has_column(file: str, column: str, reading: dict[str, Any]) -> bool:
+    from hatezoo.data.tables import open_table
+
+    asked: Any = reading | {"text_column": column, "label_column": None}
+    with (
+        suppress(HatezooError),
+        warnings.catch_warnings(action="ignore"),
+        open_table(file, **asked),
+    ):
+        return True
+    return False
 
 
 def _adapting_settings(pretrained: str, pairs: list[str] | None) -> dict[str, Any]:

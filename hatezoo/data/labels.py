@@ -55,9 +55,12 @@ class Classes(Protocol):
 
 
 class LabelColumn(list[Any]):
-    """A file's labels. Like a pandas Series it has a `name`, which says what 0 and 1 mean."""
+    """A file's labels. Like a pandas Series it has a `name`, which says what 0 and 1 mean.
 
-    def __init__(self, labels: Iterable[Any], name: str, file: str, rows: Sequence[int]) -> None:
+    If they come from several files, `file` is empty and each of `rows` names its own.
+    """
+
+    def __init__(self, labels: Iterable[Any], name: str, file: str, rows: Sequence[Any]) -> None:
         super().__init__(labels)
         self.name, self.file, self.rows = name, file, rows
 
@@ -72,6 +75,8 @@ def column_name(labels: Any) -> Any:
 def place(labels: Any, position: int) -> str:
     """Where a label is, for a message: its row of a file, or else its position."""
     if isinstance(labels, LabelColumn) and len(labels.rows) == len(labels):
+        if not labels.file:
+            return f"at row {labels.rows[position]}"
         return f"in {labels.name!r} at row {labels.rows[position]} of {labels.file}"
     return f"at position {position}"
 

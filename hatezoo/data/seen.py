@@ -56,6 +56,15 @@ class SeenPosts:
         """The filter as JSON data."""
         return {"salt": self.salt.hex(), "bits": base64.b64encode(self.bits).decode("ascii")}
 
+    def matches(self, posts: Iterable[str]) -> np.ndarray:
+        """A mask of the `posts` that were seen, and of `FALSE_MATCH_RATE` of the others."""
+        return self._has(map(near_key, posts))
+
+    def _has(self, keys: Iterable[str]) -> np.ndarray:
+        bits = np.frombuffer(self.bits, np.uint8)
+        places, shifts = np.divmod(_positions(keys, self.salt, 8 * len(bits)), 8)
+        return (bits[places] >> (7 - shifts) & 1).all(axis=1)
+
     def among(self, posts: Sequence[str]) -> np.ndarray:
         """A mask of the `posts` that match, or of none if chance explains that many matches.
 
@@ -65,8 +74,7 @@ class SeenPosts:
 
         places: dict[str, int] = {}
         place_of = [places.setdefault(near_key(post), len(places)) for post in posts]
-        bits = np.unpackbits(np.frombuffer(self.bits, np.uint8))
-        matches = bits[_positions(places, self.salt, len(bits))].all(axis=1)
+        matches = self._has(places)
         by_chance = bdtrc(matches.sum() - 1, len(matches), FALSE_MATCH_RATE)
         return matches[place_of] & (by_chance < _SIGNIFICANCE)
 

@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, groupby
@@ -20,6 +20,7 @@ import numpy as np
 
 from hatezoo.data.tables import OutputFormat, Row, open_table, open_writer
 from hatezoo.data.tables.columns import as_text
+from hatezoo.data.tables.labels import PICKED_FROM
 from hatezoo.data.tables.source import COMPRESSED_SUFFIXES, format_suffix
 from hatezoo.data.tables.writing import choose_format
 from hatezoo.errors import HatezooError
@@ -36,7 +37,8 @@ _RENAMING = re.compile(r"^'|^input_(.+?)(?:_\d+)?$")
 class Destination:
     """Checks `output` before any scoring. Files and new folders then appear whole or not at all.
 
-    `attributes` adds the model's attributes to each row. `top` keeps only so many of the worst.
+    `attributes` adds the model's attributes to each row. `top` keeps only so many of the worst,
+    and `uncertain` so many of those most worth labelling.
     """
 
     def __init__(
@@ -47,7 +49,12 @@ class Destination:
         *,
         attributes: bool = False,
         top: int | None = None,
+        uncertain: int | None = None,
     ) -> None:
+        if top and uncertain:
+            raise HatezooError("--top and --uncertain choose different posts. Give one.")
+        self._uncertain = uncertain
+        self._choosing = "--top" if top else "--uncertain" if uncertain else None
         self._source, self._output = source, None if output == "-" else output
         self._format, self._attributes, self._top = format, attributes, top
         self._layout: tuple[list[str], Any] = [], None
@@ -56,8 +63,10 @@ class Destination:
         if source.folder and (output := self._output):
             _check_outside_input(source.folder, source.files, output)
             if is_folder(output) or output.endswith(("/", os.sep)) or not Path(output).suffix:
-                if top is not None:
-                    raise HatezooError("--top gives one list of posts. Name a file with --output.")
+                if self._choosing:
+                    raise HatezooError(
+                        f"{self._choosing} gives one list of posts. Name a file with --output."
+                    )
                 self._names = _output_paths(source.folder, source.files, format)
         if self._output and any(_is_read_from(file, self._output) for file in source.files):
             self._check_in_place(self._output)
@@ -74,6 +83,11 @@ class Destination:
         scored = chain([first], scored)
         if self._top is not None:
             scored = _worst_posts(scorer, scored, self._top)
+        if self._uncertain is not None:
+            from hatezoo.scoring.picking import uncertain_posts
+
+            scored = uncertain_posts(scorer, scored, self._uncertain, self._layout[0])
+            self._layout = [], None
         if self._output is None or not self._names:
             return self._write_file(scorer, scored, self._output, self._format)
         count = 0
@@ -112,7 +126,8 @@ class Destination:
 
     def _check_replaceable(self, columns: list[str]) -> None:
         def is_ours(file: Path, source: Input = self._source) -> bool:
-            return starts_with(file, _TABLE_START) or adds_only(file, _SCORES, source, columns)
+            own = ("text", PICKED_FROM) if self._uncertain else ()
+            return starts_with(file, _TABLE_START) or adds_only(file, _SCORES, source, columns, own)
 
         def are_ours(folder: Path) -> bool:
             inputs = {folder / name: (file,) for file, name in self._names.items()}
@@ -123,7 +138,8 @@ class Destination:
             return
         self._is_checked = True
         if not self._names:
-            kind = "a file of scores for these columns"
+            kind = f"a file of {'unlabelled posts' if self._uncertain else 'scores'}"
+            kind += " for these columns"
             check_output(self._output, kind, is_ours, inputs=self._source.files)
             return
         folder = check_output(self._output, "the scores of these files", are_ours, holds=["*"])
@@ -133,8 +149,8 @@ class Destination:
     def _check_in_place(self, path: str) -> None:
         """A file may be replaced by its scored rows only if all that it holds comes back."""
         self._is_checked = True
-        if self._top is not None or choose_format(path, self._format) == "table":
-            lost = ["its other rows" if self._top else "its columns"]
+        if self._choosing or choose_format(path, self._format) == "table":
+            lost = ["its other rows" if self._choosing else "its columns"]
         else:
             with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory() as folder:
                 lost = self._lost_by_rewriting(path, Path(folder, Path(path).name))
@@ -166,11 +182,17 @@ class Destination:
         return []
 
 
-def adds_only(path: Path, added: re.Pattern[str], source: Input, columns: Iterable[str]) -> bool:
+def adds_only(
+    path: Path,
+    added: re.Pattern[str],
+    source: Input,
+    columns: Iterable[str],
+    own: Container[str] = (),
+) -> bool:
     """Whether a file holds only the input's columns, `prediction`, and columns like `added`.
 
     A column that someone has since added to it, or filled in, has no values in the input. Of a
-    pipe, only the `columns` are known.
+    pipe, only the `columns` are known. The command itself fills those that are its `own`.
     """
     filled: set[str] = set()
     format: Any = "json" if starts_with(path, rb"\{") else None
@@ -181,7 +203,11 @@ def adds_only(path: Path, added: re.Pattern[str], source: Input, columns: Iterab
             if not (names[at + 1 :] and all(map(added.fullmatch, names[at + 1 :]))):
                 return False
             filled.update(name for name in names[:at] if as_text(fields[name]))
-    unseen = {_RENAMING.sub(r"\1", name) for name in filled}
+    if PICKED_FROM in filled:  # Its label columns come between the posts and this one.
+        labels = set(table.columns[: table.columns.index(PICKED_FROM)]) - {"text"}
+        if filled & {*labels, "label"}:
+            return False
+    unseen = {_RENAMING.sub(r"\1", name) for name in filled if name not in own}
     try:
         for names in _filled_columns(source) if source.can_be_reread else [list(columns)]:
             if not (unseen := unseen.difference(_RENAMING.sub(r"\1", name) for name in names)):

@@ -10,8 +10,12 @@ from hatezoo.data.labels import LabelColumn, label_key, tidy, usual_spellings
 from hatezoo.data.posts import Corpus
 from hatezoo.data.tables.columns import as_text, listed, value_at
 from hatezoo.data.tables.reading import Row, Table, open_table, row_error
+from hatezoo.data.tables.writing import spreadsheet_safe
 from hatezoo.errors import HatezooError, warn
 from hatezoo.files import PathLike
+
+PICKED_FROM = "picked_from"
+"""The column that marks a file of posts that `predict --uncertain` picked to be labelled."""
 
 _FASTTEXT_LABEL = re.compile(r"__label__(\S+)")
 _PRODIGY_ANSWERS = {"accept", "reject", "ignore"}
@@ -43,6 +47,8 @@ def read_labelled(
         if len({*cells, table.text_column}) <= len(names):
             raise HatezooError("One column is named for two purposes. Name each column once.")
         texts, numbers = [], []
+        if {PICKED_FROM, "prediction"} & {*table.columns}:
+            rows = _filled_in(table, rows, names if isinstance(label_column, list) else names[:1])
         for row in _labelled_rows(table, rows, names[0]):
             texts.append(row.text)
             numbers.append(row.number)
@@ -91,6 +97,21 @@ def _from_fasttext(line: Row) -> Row:
     """A line such as `__label__ok Thanks a lot`. Several labels stay a list, which is no class."""
     text = _FASTTEXT_LABEL.sub("", line.text).strip()
     return Row(line.number, text, {"label": _FASTTEXT_LABEL.findall(line.text) or None})
+
+
+def _filled_in(table: Table, rows: Iterator[Row], columns: Sequence[str]) -> Iterator[Row]:
+    """The rows of `predict`'s output that have since been labelled, without its CSV escapes."""
+    blank, is_any_labelled = [], False
+    for row in rows:
+        if any(as_text(value_at(row.fields, name)).strip() for name in columns):
+            is_any_labelled, post = True, row.text.removeprefix("'")
+            yield Row(row.number, post, row.fields) if spreadsheet_safe(post) == row.text else row
+        else:
+            blank.append(row.number)
+    if blank and not is_any_labelled:
+        raise HatezooError(f"{table.name} has no labels yet. Fill in its column {listed(columns)}.")
+    if blank:
+        warn(f"{table.name}: left out {len(blank):,} without a label: {_rows(blank)}.")
 
 
 def _labelled_rows(table: Table, rows: Iterator[Row], column: str) -> Iterator[Row]:
