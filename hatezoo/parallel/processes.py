@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import traceback
+import warnings
 from collections.abc import Callable, Generator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, closing, suppress
@@ -15,6 +16,7 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from hatezoo.console import note
 from hatezoo.errors import HatezooError, explain_missing_library, warn
 from hatezoo.parallel.resources import limit_threads
 
@@ -153,6 +155,7 @@ def load_on_one_core(pickled: bytes) -> Any:
 
 def _run_task(task: Task[Any], outbox: Connection) -> None:
     _tie_to_parent()
+    warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
     result = result_or_error(task, lambda share: outbox.send(float(share)))
     sys.stdout.flush()
     with suppress(BrokenPipeError):  # The parent was killed.

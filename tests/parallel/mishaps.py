@@ -5,7 +5,7 @@ import signal
 import time
 from pathlib import Path
 
-from hatezoo.errors import HatezooError
+from hatezoo.errors import HatezooError, warn
 from hatezoo.scoring.scorer import Scorer
 
 FATAL = "the post that stops a worker"
@@ -41,6 +41,8 @@ def task(how, folder, advance):
         die_once(folder / "killed")
     if how == "dies":
         os.kill(os.getpid(), signal.SIGKILL)
+    if how == "warns":
+        warn("Few posts.")
     if how == "has a bug":
         raise KeyError("lost")
     if how == "mistaken":

@@ -97,10 +97,11 @@ def test_where_no_process_can_start_this_one_does_the_work(monkeypatch):
     assert (results, len(warned)) == ([(1, 1), (22, 2), (333, 3)], 1)
 
 
-def test_a_task_runs_in_its_own_process_and_reports_progress(task):
+def test_a_task_runs_in_its_own_process_and_reports_progress_and_warnings(task, capfd):
     shares = []
-    assert run_in_new_process(task("fine"), shares.append) not in (0.5, os.getpid())
+    assert run_in_new_process(task("warns"), shares.append) not in (0.5, os.getpid())
     assert shares == [0.5]
+    assert "warning: Few posts." in capfd.readouterr().err.splitlines()
     assert multiprocessing.active_children() == []
 
 

@@ -27,6 +27,7 @@ OutputFormat = Literal["table", "csv", "jsonl"]
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".xlsx", ".parquet")
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_LOST_POST = ("#NAME?", "#REF!", "#VALUE!", "#ERROR!")  # A spreadsheet took it for a formula.
 _NUMBER_WIDTH, _SCORE_WIDTH, _MAX_LABEL_WIDTH, _MIN_TEXT_WIDTH = 7, 5, 20, 30
 
 _Scored = tuple[Row, Any, dict[str, float], dict[str, float]]  # prediction, scores, attributes
@@ -51,7 +52,8 @@ class Writer:
         for at, (row, label, own) in enumerate(zip(rows, predictions, scores, strict=True)):
             named = {name: round(float(s), 6) for name, s in zip(self._classes, own, strict=True)}
             more = {n: round(float((attributes or {})[n][at]), 6) for n in self._attributes}
-            batch.append((row, label.item() if hasattr(label, "item") else label, named, more))
+            label = label.item() if hasattr(label, "item") else label
+            batch.append((row, None if row.text in _LOST_POST else label, named, more))
         self._sink(batch)
 
 
@@ -224,7 +226,9 @@ class _TerminalLayout:
         self.header = self._line(["row", "prediction", *headings, text_column])
 
     def row(self, row: Row, prediction: Any, scores: dict[str, float], attributes: Any) -> str:
-        label = ", ".join(map(str, prediction)) if isinstance(prediction, list) else str(prediction)
+        label = (
+            ", ".join(map(str, prediction)) if isinstance(prediction, list) else as_text(prediction)
+        )
         shown = scores.values() if self._shows_all else [scores.get(label, max(scores.values()))]
         number = str(row.number) if row.number < 10**_NUMBER_WIDTH else f"{row.number // 1000}k"
         line = self._line([number, label or "-", *(f"{score:.3f}" for score in shown), row.text])

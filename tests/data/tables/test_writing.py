@@ -190,3 +190,10 @@ assert not {"pandas", "pyarrow", "openpyxl"} & set(sys.modules)
     assert (
         shown == path.read_bytes() == "text,prediction,score_a,score_b\ncafé,a,1.0,0.0\n".encode()
     )
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "xlsx", "parquet"])
+def test_a_post_that_a_spreadsheet_lost_gets_no_prediction(tmp_path, suffix):
+    write(path := tmp_path / f"out.{suffix}", [{"text": "#NAME?"}, {"text": "hi"}])
+    with open_table(path) as table:
+        assert [row.fields["prediction"] or None for row in table] == [None, "rude"]
