@@ -9,16 +9,16 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Container, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import chain, dropwhile, groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hatezoo.data.tables import OutputFormat, Row, open_table, open_writer
+from hatezoo.data.tables import OutputFormat, Row, Table, open_table, open_writer
 from hatezoo.data.tables.columns import as_text
 from hatezoo.data.tables.labels import PICKED_FROM
 from hatezoo.data.tables.source import COMPRESSED_SUFFIXES, format_suffix
@@ -127,11 +127,13 @@ class Destination:
     def _check_replaceable(self, columns: list[str]) -> None:
         def is_ours(file: Path, source: Input = self._source) -> bool:
             own = ("text", PICKED_FROM) if self._uncertain else ()
-            return starts_with(file, _TABLE_START) or adds_only(file, _SCORES, source, columns, own)
+            if starts_with(file, _TABLE_START):
+                return True
+            return adds_only(file, _SCORES, source, columns, own) and not _is_corrected(file)
 
         def are_ours(folder: Path) -> bool:
             inputs = {folder / name: (file,) for file, name in self._names.items()}
-            files = (path for path in folder.rglob("*") if not path.is_dir())
+            files = (path for path in folder.rglob("[!.]*") if not path.is_dir())
             return all(is_ours(file, replace(self._source, files=inputs[file])) for file in files)
 
         if self._is_checked or self._output is None:
@@ -142,7 +144,7 @@ class Destination:
             kind += " for these columns"
             check_output(self._output, kind, is_ours, inputs=self._source.files)
             return
-        folder = check_output(self._output, "the scores of these files", are_ours, holds=["*"])
+        folder = check_output(self._output, "the scores of these files", are_ours, holds=["[!.]*"])
         if folder.is_mount() or folder == Path.cwd():  # It is first written beside its place.
             raise HatezooError(f"{self._output} cannot be replaced. Name a new folder inside it.")
 
@@ -195,8 +197,7 @@ def adds_only(
     pipe, only the `columns` are known. The command itself fills those that are its `own`.
     """
     filled: set[str] = set()
-    format: Any = "json" if starts_with(path, rb"\{") else None
-    with open_table(path, text_column="prediction", input_format=format) as table:
+    with _open_output(path) as table:
         for _, fields in table.records():
             names = list(fields)
             at = names.index("prediction")
@@ -215,6 +216,38 @@ def adds_only(
     except HatezooError:  # The run stops at the same fault and names it, replacing nothing.
         return True
     return not (unseen or table.left_out)
+
+
+def _is_corrected(path: Path) -> bool:
+    """Whether a prediction was typed over, so that no threshold gives them all from the scores."""
+    lowest_with: dict[str, float] = {}
+    highest_without: dict[str, float] = {}
+    passed_over: set[str] = set()
+    with _open_output(path) as table:
+        for _, fields in table.records():
+            (_, given), *added = dropwhile(lambda cell: cell[0] != "prediction", fields.items())
+            flat = {name[6:]: float(cell) for name, cell in added if name.startswith("score_")}
+            scores = dict(added).get("scores", flat)
+            said = ", ".join(map(str, given)) if isinstance(given, list) else as_text(given)
+            if not (said := said.removeprefix("'")):
+                continue
+            chosen = [said] if said in scores else said.split(", ")
+            if not scores.keys() >= {*chosen}:
+                return True
+            for name, score in scores.items():
+                if name in chosen:
+                    lowest_with[name] = min(score, lowest_with.get(name, 1))
+                else:
+                    highest_without[name] = max(score, highest_without.get(name, 0))
+                    passed_over |= {name} if score > scores[chosen[0]] else set()
+    uneven = {name for name, score in lowest_with.items() if score < highest_without.get(name, 0)}
+    # Either each label has a threshold, or only the harmless class does and can be passed over.
+    return bool(uneven) and (len(passed_over) > 1 or bool(passed_over & uneven))
+
+
+def _open_output(path: Path) -> AbstractContextManager[Table]:
+    format: Any = "json" if starts_with(path, rb"\{") else None
+    return open_table(path, text_column="prediction", input_format=format)
 
 
 def _filled_columns(source: Input) -> Iterator[list[str]]:

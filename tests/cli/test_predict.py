@@ -232,6 +232,11 @@ def test_a_command_may_be_run_again(hatezoo, attributes_model, suffix):
     assert [hatezoo(*command, *more).status for more in (["--attributes"], [], [])] == [0, 0, 0]
 
 
+SCORED = (
+    "text,prediction,score_ok,score_rude,score_hate\na,{},.7,.2,.1\nb,{},.2,.7,.1\nc,{},.2,.1,.7\n"
+)
+
+
 @pytest.mark.parametrize(
     ("earlier", "status"),
     [
@@ -242,6 +247,12 @@ def test_a_command_may_be_run_again(hatezoo, attributes_model, suffix):
         ("text,note,prediction,score_a,verdict\nhi,,a,1.0,ok\n", 2),
         ("verdict,text,note,prediction,score_a\nok,hi,,a,1.0\n", 2),
         ("text,note,prediction,score_a\nhi,filled in since,a,1.0\n", 2),
+        (SCORED.format("ok", "rude", "hate"), 0),
+        (SCORED.format("rude", "rude", "hate"), 0),
+        (SCORED.format("ok", "ok", "ok"), 0),
+        (SCORED.format("rude", "ok", "hate"), 2),
+        (SCORED.format("ok", "hate", "rude"), 2),
+        (SCORED.format("ok", "spam", "hate"), 2),
         ("Checked in May\n\ntext,note,prediction,score_a\nhi,,a,1.0\n", 2),
     ],
 )
@@ -251,6 +262,15 @@ def test_only_our_own_scores_are_replaced(hatezoo, model_path, earlier, status):
     result = hatezoo("predict", "--input", "in.csv", "--output", "out.csv", "--model", model_path)
     assert (result.status, Path("out.csv").read_text() == earlier) == (status, bool(status))
     assert not status or result.err.startswith("error: out.csv exists, and is not")
+
+
+def test_a_hidden_file_does_not_stop_a_folder_being_scored_again(hatezoo, model_path):
+    Path("posts").mkdir()
+    Path("posts/a.csv").write_text("text\nhello\n")
+    command = ("predict", "--input", "posts", "--output", "out/", "--model", model_path)
+    assert hatezoo(*command).status == 0
+    Path("out/.DS_Store").write_text("icons")
+    assert (hatezoo(*command).status, Path("out/.DS_Store").read_text()) == (0, "icons")
 
 
 def test_typed_posts_replace_only_the_scores_of_bare_posts(hatezoo, model_path):
