@@ -4,6 +4,9 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from inspect import currentframe
+from itertools import takewhile
+from traceback import walk_stack
 
 # The libraries that the small install leaves out.
 _FULL_INSTALL_ONLY = ("tensorflow", "keras", "tf2onnx", "gensim", "huggingface_hub")
@@ -30,9 +33,11 @@ class StandInWarning(HatezooWarning):
     """A resource that a paper used is unavailable, so a named substitute is used."""
 
 
-def warn(message: str) -> None:
-    """Issue a `HatezooWarning`."""
-    warnings.warn(message, HatezooWarning, stacklevel=2)
+def warn(message: str, category: type[HatezooWarning] = HatezooWarning) -> None:
+    """Issue a warning, at the line of the user's program that called hatezoo."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+    ours = takewhile(lambda name: name.startswith(("hatezoo.", "contextlib")), modules)
+    warnings.warn(message, category, stacklevel=len(list(ours)) + 1)
 
 
 def unknown_choice(kind: str, given: object, choices: Iterable[object]) -> HatezooError:

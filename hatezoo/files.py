@@ -1,6 +1,5 @@
-"""Users' paths, what an output may replace, atomic writes and file hashes."""
+"""Users' paths: reading them, what an output may replace, and atomic writes."""
 
-import hashlib
 import os
 import re
 import secrets
@@ -9,7 +8,9 @@ import stat
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from importlib.resources.abc import Traversable
 from pathlib import Path
+from typing import Literal
 
 from hatezoo.errors import HatezooError
 
@@ -19,6 +20,25 @@ PathLike = str | os.PathLike[str]
 def user_path(path: PathLike) -> Path:
     """The path with `~` expanded. Unlike `Path.expanduser`, it accepts a file `~old.csv`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+@contextmanager
+def os_errors(verb: Literal["read", "write"], path: object) -> Iterator[None]:
+    """Report an `OSError` in the block as a user's mistake with `path`."""
+    try:
+        yield
+    except OSError as error:
+        advice = "Check the path" if verb == "read" else "Choose another"
+        raise HatezooError(f"Cannot {verb} {path}: {error.strerror}. {advice}.") from error
+
+
+def read_text(path: Traversable, errors: str = "strict") -> str:
+    """A UTF-8 file's content, with its line ends as they are."""
+    try:
+        with os_errors("read", path):
+            return path.read_bytes().decode("utf-8-sig", errors)
+    except UnicodeDecodeError as error:
+        raise HatezooError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def check_output(
@@ -77,10 +97,8 @@ def check_writable(path: PathLike) -> Path:
     if target.exists() and not target.is_file():
         kind = "a folder" if target.is_dir() else "not an ordinary file"
         raise HatezooError(f"{path} is {kind}. Name a file to write.")
-    try:
+    with os_errors("write", path):
         target.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise HatezooError(f"Cannot write {path}: {error.strerror}. Choose another.") from error
     if not os.access(target.parent, os.W_OK):
         raise HatezooError(f"Cannot write {path}: its folder is read-only. Choose another.")
     return target
@@ -113,9 +131,3 @@ def write_text(path: PathLike, text: str) -> None:
     """Write UTF-8 text atomically."""
     with atomic_path(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")
-
-
-def sha256_of(path: PathLike) -> str:
-    """The SHA-256 of a file, read in chunks."""
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

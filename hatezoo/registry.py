@@ -1,7 +1,6 @@
 """The model registry: built-in models, registered ones, and plugins from installed packages."""
 
 import re
-import warnings
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from hatezoo.baselines.transformers.recipe import RECIPES as TRANSFORMERS
 from hatezoo.bicaps.recipe import RECIPE as BICAPS
 from hatezoo.bicaps.tuned.recipe import RECIPE as TUNED
 from hatezoo.deephate.recipe import RECIPE as DEEPHATE
-from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
+from hatezoo.errors import HatezooError, unknown_choice, warn
 from hatezoo.kapil.recipe import RECIPES as KAPIL
 from hatezoo.recipe import Config, Featurizer, Recipe
 
@@ -86,7 +85,7 @@ def all_recipes() -> dict[str, Recipe]:
             try:
                 _load(entry)
             except HatezooError as error:
-                warnings.warn(str(error), HatezooWarning, stacklevel=2)
+                warn(str(error))
     return _listed()
 
 

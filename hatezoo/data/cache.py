@@ -4,13 +4,12 @@ import hashlib
 import json
 import os
 import tarfile
-import warnings
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hatezoo.errors import HatezooError, HatezooWarning, UnavailableError
+from hatezoo.errors import HatezooError, UnavailableError, warn
 from hatezoo.files import user_path, write_text
 
 # A file of at least this size is hashed once, and then trusted until it changes on disk.
@@ -101,8 +100,7 @@ def fetch(remote: RemoteFile) -> Path:
         copy = _download_to_cache(remote, damaged)
     for path in damaged:
         if path != copy:
-            message = f"{path} is not the published file, so {copy} is used."
-            warnings.warn(message, HatezooWarning, stacklevel=2)
+            warn(f"{path} is not the published file, so {copy} is used.")
     return copy
 
 

@@ -3,14 +3,12 @@
 import hashlib
 import json
 import math
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hatezoo.data.cache import cache_dir, fetch, find_supplied
-from hatezoo.data.records import read_columns, read_text
-from hatezoo.errors import HatezooError, StandInWarning, UnavailableError, unknown_choice
+from hatezoo.errors import HatezooError, StandInWarning, UnavailableError, unknown_choice, warn
 from hatezoo.files import PathLike, user_path
 
 _TARGETS = (
@@ -109,7 +107,7 @@ def _load(
             return Lexicon(name, _merge(stand_ins[name]()), stand_in=True)
         except UnavailableError as error:
             message = f"Neither {original} nor {name} is available: their features are 0. {error}"
-            warnings.warn(message, StandInWarning, stacklevel=3)
+            warn(message, StandInWarning)
             source = "none"
     if source == "none":
         return Lexicon("none", {}, stand_in=True)
@@ -139,34 +137,38 @@ def _merge(entries: Iterable[_Entry]) -> dict[str, tuple[float, ...]]:
     return merged
 
 
+def _supplied(path: Path, *columns: str) -> Iterator[list[str]]:
+    """The named columns of each row of a user's file, of which the first holds the terms."""
+    # Scoring imports this module, but reads no file.
+    from hatezoo.data.tables import open_table
+    from hatezoo.data.tables.columns import as_text
+
+    with open_table(path, text_column=columns[0]) as table:
+        for number, row in table.records():
+            cells = {name.strip(): as_text(value) for name, value in row.items()}
+            if missing := [name for name in columns if name not in cells]:
+                advice = f"Every row must have: {', '.join(columns)}."
+                raise HatezooError(f"{path}, row {number}: it has no {missing[0]!r}. {advice}")
+            yield [cells[name] for name in columns]
+
+
 def _hatebase(path: Path) -> Iterator[_Entry]:
-    is_json = read_text(path).lstrip().startswith(("[", "{"))
-    rows = _hatebase_json(path) if is_json else read_columns(path, *_HATEBASE_FIELDS)
-    for term, language, *values in rows:
+    for term, language, *values in _supplied(path, *_HATEBASE_FIELDS):
         if language.strip().lower() == "eng":
             yield term, (1.0, *_numbers(path, term, values))
 
 
-def _hatebase_json(path: Path) -> list[list[str]]:
-    try:
-        rows = [[item[key] for key in _HATEBASE_FIELDS] for item in json.loads(read_text(path))]
-    except json.JSONDecodeError as error:
-        raise HatezooError(f"{path}, line {error.lineno}: not JSON. Correct the file.") from error
-    except (KeyError, TypeError) as error:
-        fields = ", ".join(_HATEBASE_FIELDS)
-        raise HatezooError(f"{path} must be a list of objects, each with: {fields}.") from error
-    return [["" if value is None else str(value) for value in row] for row in rows]
+def _published(name: str, *columns: str, delimiter: str = ",") -> Iterator[tuple[str, ...]]:
+    """The named columns of each row of a lexicon in the catalogue."""
+    from hatezoo.data.catalogue import LEXICONS
+    from hatezoo.data.corpora.table import read_columns
 
-
-def _published(name: str) -> Path:
-    from hatezoo.data.catalogue import LEXICONS  # Scoring imports this module, but reads no file.
-
-    return fetch(LEXICONS[name])
+    return read_columns(fetch(LEXICONS[name]), *columns, delimiter=delimiter)
 
 
 def _surge() -> Iterator[_Entry]:
     columns = ("text", "severity_rating", "severity_description")
-    rows = read_columns(_published("surge"), *columns, "category_1", "category_2", "category_3")
+    rows = _published("surge", *columns, "category_1", "category_2", "category_3")
     for term, rating, severity, *categories in rows:
         targets = [target for name in categories for target in _SURGE_TARGETS.get(name, ())]
         offensiveness = round(1 + (float(rating) - 1) * 99 / 2, 2)  # From 1-3 to Hatebase's 1-100.
@@ -174,7 +176,7 @@ def _surge() -> Iterator[_Entry]:
 
 
 def _hurtlex() -> Iterator[_Entry]:
-    rows = read_columns(_published("hurtlex"), "lemma", "category", "level", delimiter="\t")
+    rows = _published("hurtlex", "lemma", "category", "level", delimiter="\t")
     for term, category, level in rows:
         # Its other categories (animals, plants, crimes, ...) are not about a group of people.
         if category in _HURTLEX_TARGETS:
@@ -185,21 +187,17 @@ def _hate_values(unambiguous: bool, offensiveness: float, targets: list[str]) ->
     return (1.0, float(unambiguous), offensiveness, *(float(name in targets) for name in _TARGETS))
 
 
-def _anew(path: Path) -> Iterator[_Entry]:
-    return _ratings(path, "Description", "Valence Mean", "Arousal Mean", "Dominance Mean")
-
-
 def _warriner() -> Iterator[_Entry]:
-    return _ratings(_published("warriner"), "Word", "V.Mean.Sum", "A.Mean.Sum", "D.Mean.Sum")
+    for word, *ratings in _published("warriner", "Word", "V.Mean.Sum", "A.Mean.Sum", "D.Mean.Sum"):
+        yield word, tuple(map(float, ratings))
 
 
-def _ratings(path: Path, *columns: str) -> Iterator[_Entry]:
-    for word, *fields in read_columns(path, *columns):
+def _anew(path: Path) -> Iterator[_Entry]:
+    columns = ("Description", "Valence Mean", "Arousal Mean", "Dominance Mean")
+    for word, *fields in _supplied(path, *columns):
         values = _numbers(path, word, fields)
         if not all(1 <= value <= 9 for value in values):
-            raise HatezooError(
-                f"{path}: {word!r} needs three ratings from 1 to 9. Correct its row."
-            )
+            raise HatezooError(f"{path}: {word!r} needs three ratings from 1 to 9. Correct it.")
         yield word, values
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from hatezoo.errors import HatezooError
-from hatezoo.files import user_path
+from hatezoo.files import read_text, user_path
 from hatezoo.preprocessing import Pipeline, steps
 
 
@@ -39,8 +39,6 @@ def read_spellings(path: str | None) -> dict[str, str]:
     """A user's dictionary: on each line a word, then a comma or a tab, then its correction."""
     if path is None:
         return {}
-    from hatezoo.data.records import read_text
-
     spellings = {}
     for number, line in enumerate(read_text(user_path(path)).splitlines(), start=1):
         if not line.strip():

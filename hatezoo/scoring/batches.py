@@ -15,7 +15,7 @@ from hatezoo.data.tables import Row, open_table
 from hatezoo.data.tables.columns import listed
 from hatezoo.data.tables.source import format_suffix
 from hatezoo.errors import HatezooError, warn
-from hatezoo.files import user_path
+from hatezoo.files import os_errors, user_path
 from hatezoo.parallel import Cluster, affordable_workers, map_in_processes
 from hatezoo.scoring.runtimes import OnnxNetwork
 from hatezoo.scoring.scorer import Scorer, Scores
@@ -114,10 +114,8 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, bool]]:
     """Everything that might hold posts, and whether it is read."""
     if (real := folder.resolve()) in above:  # A link back up.
         return
-    try:
+    with os_errors("read", folder):
         entries = [entry for entry in folder.iterdir() if not entry.name.startswith(_LITTER)]
-    except OSError as error:
-        raise HatezooError(f"Cannot read {folder}: {error.strerror}. Check the path.") from error
     for entry in entries:
         is_table = format_suffix(entry) in SUFFIXES
         if entry.name.startswith(_HIDDEN):

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hatezoo.errors import HatezooError
-from hatezoo.files import PathLike, atomic_path, user_path
+from hatezoo.files import PathLike, atomic_path, os_errors, user_path
 
 FORMAT = "hatezoo"
 FORMAT_VERSION = 3
@@ -39,27 +39,22 @@ def write_archive(
     entries[CHECKSUMS] = _checksums(entries)
     if sum(map(len, entries.values())) > MAX_BYTES:
         raise HatezooError("A saved model holds at most 2 GiB. Train with a smaller vocabulary.")
-    try:
-        with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
-            for name, content in entries.items():
-                is_stored = name.endswith(".npy") and not compress
-                method = zipfile.ZIP_STORED if is_stored else zipfile.ZIP_DEFLATED
-                entry = zipfile.ZipInfo(name)
-                entry.external_attr = 0o644 << 16
-                archive.writestr(entry, content, method)
-    except OSError as error:
-        raise HatezooError(f"Cannot write {path}: {error.strerror}. Choose another.") from error
+    with os_errors("write", path), atomic_path(path) as new, zipfile.ZipFile(new, "w") as archive:
+        for name, content in entries.items():
+            is_stored = name.endswith(".npy") and not compress
+            method = zipfile.ZIP_STORED if is_stored else zipfile.ZIP_DEFLATED
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, content, method)
 
 
 def read_archive(path: PathLike) -> tuple[dict[str, Any], dict[str, bytes]]:
     """Read the manifest and every entry, verifying the version, sizes and checksums."""
     location = user_path(path)
-    try:
+    with os_errors("read", path):
         if location.exists() and not location.is_file():
             raise HatezooError(f"{path} is not a file. Name a model that hatezoo saved.")
         file = location.open("rb")
-    except OSError as error:
-        raise HatezooError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     with file:
         if file.read(len(_ZIP_MAGIC)) != _ZIP_MAGIC:
             raise _not_a_model(path)

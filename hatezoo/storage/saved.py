@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import warnings
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path, PureWindowsPath
@@ -12,7 +11,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from hatezoo.data.seen import SeenPosts
-from hatezoo.errors import HatezooError, HatezooWarning, unknown_choice
+from hatezoo.errors import HatezooError, unknown_choice, warn
 from hatezoo.files import PathLike, check_output
 from hatezoo.recipe import Config
 from hatezoo.registry import PRESETS, get_recipe
@@ -44,11 +43,10 @@ def save_scorer(scorer: Scorer, path: PathLike, compress: bool = False) -> None:
         network = _checked_onnx(scorer)
     except Exception as error:  # Whatever went wrong, the training must not be lost.
         reason = str(error).strip().partition("\n")[0][:200] or type(error).__name__
-        message = (
+        warn(
             f"The network could not be converted to ONNX ({reason}). It is saved without that, "
             "so scoring with it will need TensorFlow."
         )
-        warnings.warn(message, HatezooWarning, stacklevel=3)
     else:
         files[GRAPH], manifest["external_weights"] = network.graph, network.external
     files |= {_weight_file(name): _to_npy(values) for name, values in weights.items()}
@@ -89,8 +87,7 @@ def load_scorer(path: PathLike, runtime: Runtime = "onnx") -> Scorer:
         raise HatezooError(f"{path} is not a file. {unknown_choice('preset', path, PRESETS)}")
     manifest, files = read_archive(path)
     if runtime == "onnx" and manifest.get("external_weights", []) is None:
-        message = f"{path} has no ONNX graph, so it scores with TensorFlow, which is slower."
-        warnings.warn(message, HatezooWarning, stacklevel=4)
+        warn(f"{path} has no ONNX graph, so it scores with TensorFlow, which is slower.")
         runtime = "keras"
     try:
         scorer = _restore(manifest, files, runtime)

@@ -3,7 +3,6 @@
 import platform
 import sys
 import time
-import warnings
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,7 @@ import numpy as np
 from hatezoo.console import note
 from hatezoo.data.posts import EncodedPosts
 from hatezoo.data.seen import SeenPosts
-from hatezoo.errors import HatezooError, HatezooWarning
+from hatezoo.errors import HatezooError, warn
 from hatezoo.preprocessing.language import with_language
 from hatezoo.recipe import Config, Fitted, Recipe
 from hatezoo.scoring.runtimes import KerasNetwork, float32_layers
@@ -125,8 +124,7 @@ def _validation_rows(data: EncodedPosts, options: Options) -> np.ndarray:
     held_out = hold_out(data.posts.tolist(), data.strata, fraction, int(options.seed))
     held_out &= data[~held_out].is_learnable
     if fraction and not held_out.any():
-        message = "Too few posts to hold any out: no early stopping, tuned threshold or scores."
-        warnings.warn(message, HatezooWarning, stacklevel=5)
+        warn("Too few posts to hold any out: no early stopping, tuned threshold or scores.")
     return held_out
 
 

@@ -103,12 +103,13 @@ def test_a_named_source_is_never_swapped(folders, name):
 @pytest.mark.parametrize(
     ("load", "content", "message"),
     [
-        (load_hate_lexicon, "[{", "line 1: not JSON"),
-        (load_hate_lexicon, '{"result": []}', "list of objects"),
+        (load_hate_lexicon, "[{", "row 1: it is not valid JSON"),
+        (load_hate_lexicon, '{"result": []}', "no column 'term'"),
+        (load_hate_lexicon, '[{"term": "zib"}]', "row 1: it has no 'language'"),
         (load_hate_lexicon, "[]", "no English terms"),
         (load_hate_lexicon, json.dumps([term("zib", offensiveness="high")]), "'high' for a number"),
         (load_affect_lexicon, "word,valence\n", "no column 'Description'"),
-        (load_affect_lexicon, ANEW + "calm,1,7\n", "three ratings"),
+        (load_affect_lexicon, ANEW + "calm,1,7,,\n", "three ratings"),
         (load_affect_lexicon, ANEW + "calm,1,7,inf,5\n", "'inf' for a number"),
     ],
 )

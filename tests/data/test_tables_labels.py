@@ -30,7 +30,7 @@ def test_spellings_of_a_label_are_one_class_in_any_order(tmp_path, written, expe
     ("content", "message"),
     [
         ("text,label\na,1\nb,\nc, \n", "no label in column 'label' in rows 3, 4\\."),
-        ("text,label\n" + "a,\n" * 7, "rows 2, 3, 4, 5, 6 and 2 more"),
+        ("text,label\n" + "a,\n" * 12, "rows 2, 3, 4, 5, 6, 7, 8, 9, 10, 11 and 2 more"),
         (
             "text,flagged\na,1\n",
             "no column 'label'. Its columns are: text, flagged.*--label-column",

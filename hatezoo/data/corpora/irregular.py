@@ -5,7 +5,6 @@ import io
 import json
 import pickle
 import re
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,9 +14,9 @@ import numpy as np
 
 from hatezoo.data.cache import RemoteFile
 from hatezoo.data.catalogue import CORPORA
-from hatezoo.data.corpora.table import Post, mean_votes, read_tables
-from hatezoo.data.records import read_columns, read_text
-from hatezoo.errors import HatezooError, HatezooWarning
+from hatezoo.data.corpora.table import Post, mean_votes, read_columns, read_tables
+from hatezoo.errors import HatezooError, warn
+from hatezoo.files import os_errors, read_text
 
 _UTF8_AS_LATIN1 = re.compile(r"[\xc2-\xf4][\x80-\xbf]+")
 # In the order of the files of `civil-comments`.
@@ -75,8 +74,7 @@ def founta(path: Path) -> Iterator[Post]:
             "Use the authors' file with texts."
         )
     if skipped:
-        message = f"{path}: malformed lines skipped: {len(skipped):,}, from line {skipped[0]}."
-        warnings.warn(message, HatezooWarning, stacklevel=2)
+        warn(f"{path}: malformed lines skipped: {len(skipped):,}, from line {skipped[0]}.")
     yield from posts
 
 
@@ -137,11 +135,9 @@ class _ArraysOnly(pickle.Unpickler):
 
 def _read_pinned_pickle(path: Path, published: RemoteFile) -> Any:
     """The plain data and arrays in `path`, which must have the SHA-256 of `published`."""
-    try:
+    with os_errors("read", path):
         # Read once, so that the file cannot change between the check and its use.
         content = path.read_bytes()
-    except OSError as error:
-        raise HatezooError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if hashlib.sha256(content).hexdigest() != published.sha256:
         raise HatezooError(
             f"{path} is not the published {published.name}, and no other pickle is opened. "

@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from hatezoo.data.catalogue import Layout
-from hatezoo.data.records import check_header, read_text
-from hatezoo.errors import UnavailableError
+from hatezoo.errors import HatezooError, UnavailableError
+from hatezoo.files import read_text
 
 _Row = dict[str, str]
 _BOOLEANS = {"TRUE": "1", "FALSE": "0"}
@@ -67,7 +68,7 @@ def _read_table(path: Path, layout: Layout) -> Iterator[tuple[str, Post]]:
     }
     needed = [*names, layout.label_column, layout.split_column]
     needed += chain.from_iterable(rule["columns"] for rule in shares.values())
-    for number, row in enumerate(_rows(path, layout, list(filter(None, needed))), start=1):
+    for number, row in enumerate(_rows(path, layout, *filter(None, needed)), start=1):
         if any(row[name].strip() in values for name, values in layout.skip.items()):
             continue
         values = {name: _share(row, layout.unknown, **rule) for name, rule in shares.items()}
@@ -114,14 +115,21 @@ def _share(
     return share
 
 
-def _rows(path: Path, layout: Layout, needed: Sequence[str]) -> Iterator[_Row]:
+def read_columns(path: Path, *names: str, delimiter: str = ",") -> Iterator[tuple[str, ...]]:
+    """The named columns, two or more, of each row of a published table."""
+    return map(itemgetter(*names), _rows(path, Layout(delimiter=delimiter), *names))
+
+
+def _rows(path: Path, layout: Layout, *needed: str) -> Iterator[_Row]:
     """The rows that are not blank. A field that a row lacks is empty."""
     rows = filter(
         any, _parquet_rows(path) if path.suffix == ".parquet" else _csv_rows(path, layout)
     )
     if layout.header:
         header = [name.strip() for name in next(rows, ())]
-        check_header(path, header, needed)
+        if missing := [column for column in needed if column not in header]:
+            advice = f"Its header must have: {', '.join(dict.fromkeys(needed))}."
+            raise HatezooError(f"{path} has no column {missing[0]!r}. {advice}")
     for row in rows:
         names = header if layout.header else map(str, range(1, len(row) + 1))
         yield defaultdict(str, zip(names, row, strict=False))

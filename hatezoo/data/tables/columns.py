@@ -136,6 +136,8 @@ def rows_listed(numbers: Sequence[int], unit: str = "row") -> str:
 
 def as_text(value: Any) -> str:
     """A value as a cell of text. Missing values are empty, and nested ones are JSON."""
+    if isinstance(value, str):
+        return value
     if value is None or value is MISSING or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, bytes):

@@ -8,7 +8,7 @@ from typing import Any
 
 from hatezoo.data.labels import LabelColumn, label_key, tidy, usual_spellings
 from hatezoo.data.posts import Corpus
-from hatezoo.data.tables.columns import as_text, listed, value_at
+from hatezoo.data.tables.columns import as_text, listed, rows_listed, value_at
 from hatezoo.data.tables.reading import Row, Table, open_table, row_error
 from hatezoo.data.tables.writing import spreadsheet_safe
 from hatezoo.errors import HatezooError, warn
@@ -40,7 +40,8 @@ def read_labelled(
         **options: Those of `open_table`.
     """
     with open_table(source, **options) as table:
-        if label_column is None and prefer and _has_columns(table, prefer):
+        has_preferred = {*map(label_key, prefer)} <= {*map(label_key, table.columns)}
+        if label_column is None and prefer and has_preferred:
             label_column = list(prefer)
         rows, names = _rows_and_columns(table, label_column, also)
         cells: dict[str, list[str]] = {name: [] for name in names}
@@ -63,7 +64,7 @@ def read_labelled(
 
     labels, *others = columns
     if blank := [number for number, label in zip(numbers, labels, strict=True) if not label]:
-        problem = f"has no label in column {labels.name!r} in {_rows(blank)}"
+        problem = f"has no label in column {labels.name!r} in {rows_listed(blank)}"
         raise HatezooError(f"{table.name} {problem}. Label or remove such rows.")
     labels[:] = map(usual_spellings(labels).get, labels[:])
     # A row of totals or units under numeric labels would otherwise become a class.
@@ -73,10 +74,6 @@ def read_labelled(
             problem = f"no row with the label {label!r} has any text. Fill in or remove such rows."
             raise row_error(table.name, number, problem)
     return corpus(labels, columns=dict(zip(also, others, strict=True)))
-
-
-def _has_columns(table: Table, names: Sequence[str]) -> bool:
-    return {*map(label_key, names)} <= {*map(label_key, table.columns)}
 
 
 def _rows_and_columns(
@@ -111,7 +108,7 @@ def _filled_in(table: Table, rows: Iterator[Row], columns: Sequence[str]) -> Ite
     if blank and not is_any_labelled:
         raise HatezooError(f"{table.name} has no labels yet. Fill in its column {listed(columns)}.")
     if blank:
-        warn(f"{table.name}: left out {len(blank):,} without a label: {_rows(blank)}.")
+        warn(f"{table.name}: left out {len(blank):,} without a label: {rows_listed(blank)}.")
 
 
 def _labelled_rows(table: Table, rows: Iterator[Row], column: str) -> Iterator[Row]:
@@ -139,13 +136,9 @@ def _labelled_rows(table: Table, rows: Iterator[Row], column: str) -> Iterator[R
         else:
             yield row
     for reason, numbers in left_out.items():
-        warn(f"{table.name}: left out {_rows(numbers)}, where {reason}.")
+        warn(f"{table.name}: left out {rows_listed(numbers)}, where {reason}.")
 
 
 def _is_name(cell: Any, column: str) -> bool:
     """A file that was appended to another brings its own byte order mark."""
     return as_text(cell).strip("\ufeff ").casefold() == column.strip().casefold()
-
-
-def _rows(numbers: list[int]) -> str:
-    return f"{'rows' if numbers[1:] else 'row'} {listed(map(str, numbers), 5)}"

@@ -85,24 +85,18 @@ class Table:
         rivals = self._rivals(self.columns) if is_guessed else []
         unnamed = rivals.copy()
         for number, fields in self._rows:
-            self._number, value = number, columns.value_at(fields, column)
-            if value is MISSING:
-                problem = f"it has no {column!r} among its keys ({listed(fields, 10)})"
-                advice = "Give every post the same key, and remove rows that hold none."
-                raise row_error(self.name, number, f"{problem}. {advice}")
-            post = columns.as_post(value)
-            if post is None:
-                paths = listed(columns.flatten({column: value}))
-                advice = "Give each post its own row, or name one with --text-column or --rows."
-                raise row_error(self.name, number, f"it has several values: {paths}. {advice}")
+            self._number = number
+            if not isinstance(post := fields.get(column), str):
+                post = self._nested_post(fields)
             if len(post) > MAX_POST_LENGTH:
-                raise row_error(self.name, number, TOO_LONG)
-            if is_guessed and (other := self._fuller_column(post, fields, rivals)):
-                problem = f"{column!r} is {'cut short' if post.strip() else 'empty'}"
-                raise row_error(self.name, number, f"{problem}, and {other!r} is not. {_NAME_IT}")
-            if other := next((n for n in unnamed if columns.is_post(fields.get(n))), None):
-                unnamed.remove(other)
-                warn(f"{self.name} also has text in {other!r}, which is not read. {_NAME_IT}")
+                raise self._error(TOO_LONG)
+            if rivals or (is_guessed and ("…" in post or not post.strip())):
+                if other := self._fuller_column(post, fields, rivals):
+                    problem = f"{column!r} is {'cut short' if post.strip() else 'empty'}"
+                    raise self._error(f"{problem}, and {other!r} is not. {_NAME_IT}")
+                if other := next((n for n in unnamed if columns.is_post(fields.get(n))), None):
+                    unnamed.remove(other)
+                    warn(f"{self.name} also has text in {other!r}, which is not read. {_NAME_IT}")
             # Half an emoji, left in JSON by a program that cut the post, cannot be encoded.
             yield Row(number, _LONE_SURROGATE.sub("\ufffd", post), fields)
 
@@ -112,6 +106,24 @@ class Table:
         if self._file.is_pipe:
             return as_they_arrive(rows, size)
         return iter(lambda: list(islice(rows, size)), [])
+
+    def _error(self, problem: str) -> HatezooError:
+        return row_error(self.name, self._number, problem)
+
+    def _nested_post(self, fields: dict[str, Any]) -> str:
+        """The post of a row in which the text column is a path, or holds no plain string."""
+        value = columns.value_at(fields, self.text_column)
+        if value is MISSING:
+            raise self._error(
+                f"it has no {self.text_column!r} among its keys ({listed(fields, 10)}). "
+                "Give every post the same key, and remove rows that hold none."
+            )
+        if (post := columns.as_post(value)) is None:
+            raise self._error(
+                f"it has several values: {listed(columns.flatten({self.text_column: value}))}. "
+                "Give each post its own row, or name one with --text-column or --rows."
+            )
+        return post
 
     def _rivals(self, paths: Iterable[str]) -> list[str]:
         """The other columns whose names suggest a post."""

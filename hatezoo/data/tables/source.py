@@ -24,7 +24,7 @@ from backports import zstd
 from charset_normalizer import from_bytes
 
 from hatezoo.errors import HatezooError, warn
-from hatezoo.files import PathLike, user_path
+from hatezoo.files import PathLike, os_errors, user_path
 from hatezoo.recipe import MAX_POST_LENGTH
 
 T = TypeVar("T")
@@ -208,10 +208,8 @@ def _open(path: PathLike, resources: ExitStack) -> IO[bytes]:
         if sys.stdin is None:
             raise HatezooError("Standard input is closed. Name a file instead of -.")
         return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
-    try:
+    with os_errors("read", path):
         return resources.enter_context(user_path(path).open("rb", buffering=0))
-    except OSError as error:
-        raise HatezooError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
 def _decompress(chunks: Lookahead[bytes]) -> Iterator[bytes]:

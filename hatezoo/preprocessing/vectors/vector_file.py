@@ -13,7 +13,6 @@ from typing import IO, Any
 
 from hatezoo.data.cache import file_digests
 from hatezoo.errors import HatezooError
-from hatezoo.files import sha256_of
 from hatezoo.preprocessing.vectors import formats
 from hatezoo.preprocessing.vectors.formats import FoundVectors, VectorFileError
 
@@ -91,7 +90,7 @@ def content_digest(path: Path) -> str:
     """A short digest of a file's content. A large file is read again only once it has changed."""
     status = path.stat()
     if status.st_size < _HEAD_BYTES:
-        return sha256_of(path)[:16]
+        return file_digests(path)["sha256"][:16]
     return _remembered_digest(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
