@@ -57,6 +57,8 @@ def read_labelled(
                 values.append(tidy(as_text(value_at(row.fields, name))))
     if not texts:
         raise HatezooError(f"{table.name} has no rows below its header. Add labelled posts.")
+    if empty := [number for number, text in zip(numbers, texts, strict=True) if not text.strip()]:
+        warn(f"{table.name} has no text in {rows_listed(empty)}. Such rows count as blank posts.")
     columns = [LabelColumn(cells[name], name, table.name, numbers) for name in names]
     corpus = partial(Corpus, table.name, texts, text_column=table.text_column)
     if isinstance(label_column, list):

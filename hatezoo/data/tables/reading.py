@@ -36,6 +36,7 @@ _PLAIN_SUFFIXES = ("", ".txt")
 _CUT_END_LENGTH = 20
 _NAME_IT = "Name the column to read with --text-column."
 _IF_LINES = "If each line is a post, use --input-format lines."
+_WORDS = re.compile(r"[^\W\d] [^\W\d]")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -162,8 +163,14 @@ class Table:
 
         if self.columns == ["column_1"]:
             return self.columns
-        with_posts = text.candidates(self._headers, has_posts)
-        return with_posts or text.candidates(self._headers, is_named_text_or_empty)
+        if with_posts := text.candidates(self._headers, has_posts):
+            return with_posts
+        found = text.candidates(self._headers, is_named_text_or_empty)
+        for name in (name for name in self.columns if found and name not in found):
+            if any(_WORDS.search(columns.as_text(cell)) for cell in self._sample(name)):
+                problem = f"has no posts in {found[0]!r}, and text in {name!r}"
+                raise HatezooError(f"{self.name} {problem}. {_NAME_IT}")
+        return found
 
     def _exactly_one(self, query: ColumnQuery, found: list[str]) -> str:
         if len(found) == 1:

@@ -10,7 +10,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from hatezoo.data.tables import columns, open_table
+from hatezoo.data.tables import columns, open_table, read_labelled
 from hatezoo.errors import HatezooError, HatezooWarning
 
 CASES = Path(__file__).parents[2] / "fixtures" / "cases" / "reading"
@@ -192,3 +192,15 @@ def test_a_pipe_that_says_it_is_seekable_is_still_a_pipe(monkeypatch):
 def test_an_ordinary_post_of_several_lines_draws_no_warning(tmp_path, content):
     (path := tmp_path / "a.csv").write_bytes(content.encode())
     assert len(posts(path)) == 1
+
+
+def test_an_empty_text_column_beside_words_must_be_named(saved):
+    path = saved("a.csv", "id,text,utterance\n1,,hello there\n2,,you fool\n")
+    with pytest.raises(HatezooError, match="no posts in 'text', and text in 'utterance'"):
+        posts(path)
+    assert posts(path, text_column="text") == posts(saved("b.csv", "id,text\nx1,\nx2,\n"))
+
+
+def test_labelled_rows_without_text_are_named(saved):
+    with pytest.warns(HatezooWarning, match="no text in row 3"):
+        assert read_labelled(saved("a.csv", "text,label\nhi,ok\n,ok\n")).texts == ["hi", ""]
