@@ -13,6 +13,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from hatezoo.baselines.classical.recipe import tfidf_probabilities
 from hatezoo.data.corpora import Corpus, load_corpus
 from hatezoo.deephate import DeepHateConfig
+from hatezoo.deephate import model as network
 from hatezoo.deephate import recipe as featurizer
 from hatezoo.deephate.topics import search_topics
 from hatezoo.errors import HatezooError
@@ -165,7 +166,16 @@ def test_a_folds_branches_are_fitted_once_and_on_its_training_rows(sentiment_fit
 
 
 @pytest.mark.usefixtures("unoptimised_graphs")
-def test_a_fold_of_the_real_network_scores_the_same_whatever_ran_before(sentiment_fits, vectors):
+def test_a_fold_of_the_real_network_scores_the_same_whatever_ran_before(
+    sentiment_fits, vectors, monkeypatch
+):
+    """The three semantic encoders are alike and slow to trace, so there is one."""
+
+    def build(config, embeddings, sentiment):
+        return network.build_model(config, embeddings[0], sentiment)
+
+    monkeypatch.setattr(network, "SEMANTIC_EMBEDDINGS", ("glove",))
+    monkeypatch.setattr(protocol, "RECIPE", SimpleNamespace(build_model=build))
     texts = [f"{text} {'early' * (at < 30)}" for at, text in enumerate(invented_wz_ls().texts)]
     posts = prepared(texts=texts)
     sizes = dict.fromkeys(["filters", "lstm_units", "attention_dim", "gate_dim", "head_dim"], 4)
