@@ -35,6 +35,16 @@ def no_downloads(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="module")
+def unoptimised_graphs():
+    """TensorFlow takes longer to optimise a tiny network's graph than to train it."""
+    import tensorflow as tf
+
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    yield
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
+
+
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
     """A folder with a random two-layer BERT, in Hugging Face's layout."""

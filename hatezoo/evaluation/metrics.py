@@ -103,9 +103,9 @@ def classification_metrics(
             f"The probabilities have shape {scores.shape}. Give a row for each of the "
             f"{len(truth):,} labels and a column for each of the {len(names)} classes."
         )
-    decided = scores.argmax(axis=1) if predictions is None else np.asarray(predictions)
+    decided = scores.argmax(axis=1) if predictions is None else predictions
     confusion = confusion_matrix(truth, decided, len(names))
-    each = [_class_scores(truth == at, own, decided == at) for at, own in enumerate(scores.T)]
+    each = _class_scores(truth, scores, class_indices(decided))
     return Metrics(
         classes=names,
         support=len(truth),
@@ -125,7 +125,10 @@ def label_metrics(
         raise HatezooError("There are no labels to score against. Give at least one 0 or 1.")
 
     def scores(*cells: Any) -> ClassScores:
-        return _class_scores(truth[cells] == 1, probabilities[cells], predictions[cells] == 1)
+        if not len(yes := probabilities[cells]):
+            return ClassScores(precision=None, recall=None, f1=None, support=0, auc=None)
+        own, decided = (one[cells].astype(int) for one in (truth, predictions))
+        return _class_scores(own, np.column_stack([1 - yes, yes]), decided)[1]
 
     per_label = {str(name): scores(known[:, at], at) for at, name in enumerate(names)}
     return LabelMetrics(
@@ -137,16 +140,19 @@ def label_metrics(
     )
 
 
-def _class_scores(truth: np.ndarray, scores: np.ndarray, decided: np.ndarray) -> ClassScores:
+def _class_scores(truth: np.ndarray, scores: np.ndarray, decided: np.ndarray) -> list[ClassScores]:
+    """For each class, which is a column of `scores`."""
     from sklearn.metrics import precision_recall_fscore_support
 
     if not np.isfinite(scores).all():
         raise HatezooError("Some probabilities are not numbers. Train with a lower learning_rate.")
-    if not len(truth):
-        return ClassScores(precision=None, recall=None, f1=None, support=0, auc=None)
-    found = precision_recall_fscore_support(truth, decided, average="binary", zero_division=np.nan)
-    precision, recall, f1 = (None if np.isnan(value) else float(value) for value in found[:3])
-    return ClassScores(precision, recall, f1, int(truth.sum()), auc(scores[truth], scores[~truth]))
+    labels, found = range(scores.shape[1]), []
+    rates = precision_recall_fscore_support(truth, decided, labels=labels, zero_division=np.nan)
+    for at, own in enumerate(scores.T):
+        precision, recall, f1 = (None if np.isnan(one[at]) else float(one[at]) for one in rates[:3])
+        ranked = auc(own[truth == at], own[truth != at])
+        found.append(ClassScores(precision, recall, f1, int(rates[3][at]), ranked))
+    return found
 
 
 def _average(classes: Iterable[ClassScores], by_support: bool = False) -> AverageScores:

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
 
@@ -154,6 +154,7 @@ def _distinct(rows: Sequence[Record], column: str) -> str:
     return "; ".join(dict.fromkeys(str(row[column]) for row in rows if "seconds" in row))
 
 
+@cache
 def versions() -> str:
     """hatezoo's release, and those of the libraries that do the arithmetic."""
     found = [f"hatezoo {__version__}", f"python {platform.python_version()}"]

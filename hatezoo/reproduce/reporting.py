@@ -126,8 +126,8 @@ def as_frame(rows: Sequence[Record], *columns: str) -> pd.DataFrame:
 
 def records(frame: pd.DataFrame) -> Results:
     """A DataFrame's rows as they are stored: an empty cell is absent."""
-    lines = zip(frame.to_dict("records"), frame.notna().to_dict("records"), strict=True)
-    return [{str(k): value for k, value in row.items() if has[k]} for row, has in lines]
+    lines = zip(frame.to_numpy(object), frame.notna().to_numpy(), strict=True)
+    return [dict(zip(frame.columns[has], line[has], strict=True)) for line, has in lines]
 
 
 def is_demonstration(rows: Results) -> bool:

@@ -15,6 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, recall_score, roc_auc_score
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -28,6 +29,7 @@ from hatezoo.experiments import candidates, fingerprint, resources, runner
 from hatezoo.experiments.folds import cross_validate
 from hatezoo.experiments.result import Comparison
 from hatezoo.registry import get_recipe
+from hatezoo.reports import plots
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAVED = str(FIXTURES / "version-2-attributes.hatezoo")
@@ -79,7 +81,8 @@ def quick_baseline(monkeypatch, request):
     FITS.clear()
 
     def fit(self, X, y):
-        inner, self.history_ = linear().fit(X, list(y)), {}
+        inner = make_pipeline(CountVectorizer(), MultinomialNB(fit_prior=False)).fit(X, list(y))
+        self.history_ = {}
         self.scorer_ = SimpleNamespace(
             provenance={}, stand_ins=[], config=get_recipe("tfidf").config
         )
@@ -469,6 +472,7 @@ def test_cross_validation_scores_no_post_with_a_model_that_saw_it():
     assert [fold["support"] for fold in report.to_dict()["folds"]] == [40] * 3
 
 
+@pytest.mark.usefixtures("unoptimised_graphs")
 def test_the_command_writes_a_report_without_posts_and_resumes(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(runner, "in_new_process", runner.in_this_process)
     monkeypatch.chdir(tmp_path)
@@ -477,7 +481,9 @@ def test_the_command_writes_a_report_without_posts_and_resumes(tmp_path, monkeyp
     pd.DataFrame(columns).to_csv("posts.csv", index=False)
     words = "posts.csv --models kapil-charcnn --split-column part --out there"
     words += " --set kapil-charcnn.epochs=1 --set char_filters=2 --set validation_fraction=0"
-    first, second = command(words, capsys), command(words, capsys)
+    first = command(words, capsys)
+    monkeypatch.setattr(plots, "save_figure", lambda *_: None)  # They would be the same.
+    second = command(words, capsys)
     assert first.out == second.out and "| tfidf " in first.out
     assert "2 of 2 rows are already in" in second.err
     assert "@" in Path("there/references.bib").read_text() in Path("there/report.md").read_text()

@@ -14,11 +14,11 @@ def rendered():
 
 @pytest.fixture(scope="module", autouse=True)
 def render_each_kind_of_plot_once(rendered):
-    """Every figure is still built. Rendering one takes far longer than the rest of a report."""
+    """Every figure is still built, and one is also rendered as PDF. Rendering is the slow part."""
     save_figure = plots.save_figure
 
     def save(figure, path):
-        kind = path.parent.name, path.name.partition("-")[0], path.suffix
+        kind = "pdf" if path.suffix == ".pdf" else (path.parent.name, path.name.partition("-")[0])
         if kind not in rendered:
             save_figure(figure, path)
             rendered[kind] = path.read_bytes()
@@ -28,16 +28,6 @@ def render_each_kind_of_plot_once(rendered):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(plots, "save_figure", save)
         yield
-
-
-@pytest.fixture(scope="module")
-def unoptimised_graphs():
-    """TensorFlow takes longer to optimise a tiny network's graph than to train it."""
-    import tensorflow as tf
-
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
-    yield
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
 @pytest.fixture(scope="session")

@@ -154,6 +154,7 @@ def test_each_kind_of_system_trains_without_bicapshates_own_row(tiny_bert, tmp_p
         return (eagerly if job.name.endswith("bert") else in_this_process)(job, advance)
 
     settings = {"epochs": 1, "units": 4, "batch_size": 128, "checkpoint": str(tiny_bert)}
+    settings["max_length"] = 8
     asked = request("tfidf", "dnn", "bert", data="sample:imbalanced", settings=settings)
     printed = papers.reproduce("bicaps", asked, tmp_path, execute)
     store = Store(tmp_path, "bicapshate")

@@ -167,7 +167,10 @@ def test_mistakes_are_explained(trac, change, message):
         protocol.plan(replace(Request(vectors="random"), **change))
 
 
-def test_a_run_fills_every_table_and_resumes(trac, vectors, tmp_path, sections, eagerly):
+def test_a_run_fills_every_table_and_resumes(
+    trac, vectors, tmp_path, sections, eagerly, monkeypatch
+):
+    monkeypatch.setattr(five_folds, "FOLDS", 4)  # The fewest that Table 7's test can sample.
     request = Request(vectors=vectors, models=("10", "12"), settings=TINY)
     summary = papers.reproduce("kapil", request, tmp_path, eagerly)
     assert "waseem: not run" in summary

@@ -25,6 +25,7 @@ from hatezoo.reproduce.papers import DEMONSTRATION_NOTICE, QUICK
 from hatezoo.reproduce.reporting import Results, Template, as_frame, figure_in_report, records
 
 TEMPLATE = Template(__package__)
+_OWN = "is_main and is_done"
 _KINDS = {FULL: "Full run", QUICK: "Quick check", DEMONSTRATION: "Demonstration"}
 
 
@@ -57,7 +58,7 @@ def setups(rows: Results) -> list[Results]:
 
 def headline(rows: Results) -> pd.DataFrame:
     """BiCapsHate's finished rows in a setup."""
-    return _systems(rows).query("is_main and is_done")
+    return _systems(rows).query(_OWN)
 
 
 def _systems(rows: Results) -> pd.DataFrame:
@@ -112,7 +113,7 @@ def _opening(rows: Results) -> str:
 def _overview(rows: Results, systems: pd.DataFrame) -> str:
     """The main figures of each finished row, then why any others are missing."""
     captions = _captions(rows)
-    table = TEMPLATE.table("headline", headline(rows), **captions)
+    table = TEMPLATE.table("headline", systems.query(_OWN), **captions)
     if not table and not systems["is_main"].all():  # The other systems' tables need it too.
         table = captions["caption"]
     missing = records(systems.query("is_main and not is_done"))
@@ -130,7 +131,7 @@ def _section(store: Store, rows: Results) -> str:
 
 
 def _own_tables(store: Store, rows: Results, systems: pd.DataFrame) -> str:
-    if (done := headline(rows)).empty:
+    if (done := systems.query(_OWN)).empty:
         return ""
     is_demonstration = rows[0]["protocol"] == DEMONSTRATION
     shown = done if is_demonstration else systems.query("is_main")
