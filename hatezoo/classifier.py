@@ -1,6 +1,5 @@
 """`HateClassifier`, the scikit-learn estimator for every model of the zoo, and `load`."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from inspect import signature
@@ -14,8 +13,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from hatezoo.adapted.recipe import RECIPE as ADAPTED
 from hatezoo.bicaps.tuned.recipe import RECIPE as TUNED
 from hatezoo.data.labels import class_index, find_harmless, read_label_table, sounds_harmless
-from hatezoo.data.posts import encode_posts, label_array
-from hatezoo.errors import HatezooError, HatezooWarning, explain_missing_library, unknown_choice
+from hatezoo.data.posts import ClassWeight, encode_posts, label_array
+from hatezoo.errors import (
+    HatezooError,
+    explain_missing_library,
+    unknown_choice,
+    warn,
+)
 from hatezoo.files import PathLike
 from hatezoo.registry import PRESETS, get_recipe
 from hatezoo.scoring.explaining import explain
@@ -26,8 +30,7 @@ from hatezoo.storage.export import Format, export
 from hatezoo.storage.saved import Runtime, load_scorer, save_scorer
 from hatezoo.training.calibration import Calibration, calibrate
 from hatezoo.training.evaluation import has_model_classes
-from hatezoo.training.fitting import History, fit_scorer
-from hatezoo.training.options import ClassWeight, Options, training_set
+from hatezoo.training.fitting import History, Options, fit_scorer, training_set
 
 if TYPE_CHECKING:
     import keras
@@ -130,8 +133,7 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
         options = Options(**{name: settings.pop(name) for name in _OPTIONS})
         data = training_set(X, y, sample_weight, options, self._loaded)
         if problem := data.why_no_benign:
-            outcome = "" if data.multi_label else _WITHOUT_BENIGN
-            warnings.warn(problem + outcome, HatezooWarning, stacklevel=3)
+            warn(problem if data.multi_label else problem + _WITHOUT_BENIGN)
         if pretrained is not None:
             from hatezoo.training.adaptation import adapt
 
@@ -139,7 +141,7 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
             self.scorer_, self.history_ = adapt(pretrained, options, data), {}
         else:
             if self._loaded:
-                warnings.warn(_FROM_SCRATCH, HatezooWarning, stacklevel=3)
+                warn(_FROM_SCRATCH)
             config = recipe.config.updated(recipe.practical).updated(settings)
             self.scorer_, self.history_ = fit_scorer(recipe, config, options, data)
         self.__dict__.update(self._next_fit, _next_fit={}, _loaded=None)
@@ -193,7 +195,7 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
         result = calibrate(self._scorer, data, max_false_alarms, min_recall)
         is_inferred = benign_label is None and not has_model_classes(self._scorer, data)
         if data.shares is not None or (is_inferred and not data.multi_label):
-            warnings.warn(data.meaning, HatezooWarning, stacklevel=2)
+            warn(data.meaning)
         self._next_fit = {"threshold": self.threshold, **self._next_fit}
         # The scorer has it already.
         self.__dict__["threshold"] = "auto" if result.threshold is None else result.threshold
@@ -277,8 +279,7 @@ class HateClassifier(ClassifierMixin, BaseEstimator):
             benign = find_harmless(scorer.classes) if has_name else None
         elif (benign := None if scorer.multi_label else class_index(label, scorer.classes)) is None:
             # No error, since it may be a label of the posts that the next `fit` is given.
-            message = f"The trained model has no class {label!r}. It applies from the next fit."
-            warnings.warn(message, HatezooWarning, stacklevel=4)
+            warn(f"The trained model has no class {label!r}. It applies from the next fit.")
         if benign is not None:
             scorer.set_benign(benign)
 

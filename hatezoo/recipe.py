@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from importlib import import_module
 from numbers import Integral, Real
 from os import PathLike, fspath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -272,3 +273,9 @@ def class_probabilities(outputs: np.ndarray) -> np.ndarray:
     if outputs.shape[1] == 1:
         return np.hstack([1 - outputs, outputs])
     return outputs / outputs.sum(axis=1, keepdims=True)
+
+
+def cite(key: str) -> str:
+    """The entry of `citations.bib` that has this key, for a recipe's `citation`."""
+    entries = Path(__file__).with_name("citations.bib").read_text(encoding="utf-8").split("\n\n")
+    return next(entry.strip() for entry in entries if f"{{{key}," in entry)

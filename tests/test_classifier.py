@@ -19,7 +19,7 @@ from hatezoo import HateClassifier, HatezooError
 from hatezoo.bicaps import BiCapsConfig
 from hatezoo.errors import HatezooWarning
 from hatezoo.registry import RECIPES, all_recipes
-from hatezoo.training.validation import hold_out
+from hatezoo.training.fitting import hold_out
 
 POSTS = ["that cook is vile", "that cook is kind"]
 

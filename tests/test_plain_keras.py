@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from hatezoo import HatezooError, bicaps, deephate, kapil
-from hatezoo.cli.settings import models
+from hatezoo.cli.commands import models
 from hatezoo.registry import RECIPES
 
 PAIRS = [(who, word) for who in ("cook", "pilot", "singer") for word in ("kind", "rotten")] * 3

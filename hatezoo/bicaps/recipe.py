@@ -11,13 +11,12 @@ from hatezoo.bicaps.cleaning import cleaning_pipeline
 from hatezoo.bicaps.features import FEATURE_NAMES, AuxiliaryFeatures
 from hatezoo.bicaps.tuned.recipe import RECIPE as TUNED
 from hatezoo.bicaps.tuned.recipe import TunedConfig, is_tuned
-from hatezoo.citations import cite
 from hatezoo.errors import HatezooError
 from hatezoo.preprocessing import Vocabulary
 from hatezoo.preprocessing.encoding import WordEncoder, WordFeaturizer
 from hatezoo.preprocessing.language import clean_training_posts, reads_english
 from hatezoo.preprocessing.vocabulary import NO_WORD, shared_words
-from hatezoo.recipe import Config, Fitted, Inputs, Recipe
+from hatezoo.recipe import Config, Fitted, Inputs, Recipe, cite
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,26 +1,33 @@
-"""The list of commands. Each imports what it needs when it runs, so that `--help` is quick."""
+"""The list of commands, and the three short ones: `export`, `models` and `datasets`.
+
+Each command imports what it needs when it runs, so that `--help` is quick.
+"""
 
 import inspect
+import shutil
+import textwrap
 from collections import Counter
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand, TyperOption
 
+from hatezoo.cli import options
 from hatezoo.cli.audit import audit
 from hatezoo.cli.compare import compare
-from hatezoo.cli.datasets import datasets
 from hatezoo.cli.evaluate import calibrate, evaluate
 from hatezoo.cli.explain import explain
-from hatezoo.cli.export import export
+from hatezoo.cli.inputs import open_model
 from hatezoo.cli.options import FILE_OPTIONS
 from hatezoo.cli.predict import predict
 from hatezoo.cli.reproduce import reproduce
 from hatezoo.cli.serve import serve
-from hatezoo.cli.settings import models
+from hatezoo.cli.settings import settings_page
 from hatezoo.cli.train import train
+from hatezoo.console import printable
+from hatezoo.errors import unknown_choice
 from hatezoo.version import __version__
 
 app = typer.Typer(
@@ -44,6 +51,91 @@ def hatezoo(
     ] = False,
 ) -> None:
     """Score posts for hate with a pretrained model, or train one from the literature."""
+
+
+def export(
+    format: Annotated[
+        Literal["keras", "savedmodel", "onnx"], typer.Option(help="The network's format.")
+    ],
+    out: Annotated[
+        str, typer.Option(metavar="DIR", help="A new or empty folder, or an earlier export.")
+    ],
+    model: options.SavedModel = None,
+) -> None:
+    """Write a saved model as Keras, SavedModel or ONNX.
+
+    The folder also gets what another program needs to prepare the inputs and read the outputs.
+    """
+    from hatezoo.storage.export import export as write_export
+
+    network = write_export(open_model(model), format, out)
+    for path in sorted(network.parent.iterdir()):
+        print(printable(str(path)))
+
+
+def models(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Show this model's settings.")
+    ] = None,
+) -> None:
+    """List the models, or one model's settings, defaults and BibTeX."""
+    from hatezoo.registry import all_recipes, get_recipe
+
+    if name is not None:
+        print(settings_page(get_recipe(name)))
+        return
+    recipes = all_recipes()
+    width = max(map(len, recipes))
+    for recipe in recipes.values():
+        print(f"{recipe.name:<{width}}  {recipe.summary}")
+
+
+def datasets(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="Show only these corpora.", show_default=False),
+    ] = None,
+) -> None:
+    """List the corpora: size, language, terms, citation, and whether each is here."""
+    from hatezoo.data.cache import search_folders
+    from hatezoo.data.corpora import CORPORA
+
+    for name in names or ():
+        if name not in CORPORA:
+            raise unknown_choice("corpus", name, CORPORA)
+    for name in names or [name for name, info in CORPORA.items() if not info.part_of]:
+        info = CORPORA[name]
+        print(_wrap(f"{name}: ", info.title))
+        facts = {
+            "size": f"{info.size:,} posts ({', '.join(info.classes)})",
+            "in": info.languages[0] if len(info.languages) == 1 else _parts(name, info.languages),
+            **({"use": "Only for the audit. Never train on it."} if info.audit_only else {}),
+            "here": "yes" if info.is_here() else f"no. {info.how_to_obtain}",
+            "terms": info.terms,
+            "cite": info.citation,
+        }
+        for heading, fact in facts.items():
+            print(_wrap(f"  {heading:<7}", fact))
+        print()
+    print("Files are looked for in:")
+    for folder in search_folders():
+        print(f"  {printable(str(folder))}")
+
+
+def _parts(name: str, languages: tuple[str, ...]) -> str:
+    return f"{', '.join(languages)}. For one of them, add its code: {name}-{languages[-1]}"
+
+
+def _wrap(heading: str, text: str) -> str:
+    """Wrap with a hanging indent, without breaking URLs."""
+    return textwrap.fill(
+        text,
+        width=min(shutil.get_terminal_size().columns, 100),
+        initial_indent=heading,
+        subsequent_indent=" " * len(heading),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 class _Command(TyperCommand):

@@ -81,9 +81,7 @@ def evaluate(
             raise HatezooError(
                 "--set changes how a model is trained. Add --folds, or leave it out."
             )
-        scorer = open_model(model, runtime)
-        if threshold is not None:
-            scorer.set_threshold(threshold)
+        scorer = open_model(model, runtime, threshold)
         if benign_label is None and _names_an_output(scorer, columns):
             columns = label_columns
         posts, given = _test_posts(scorer, source, split, columns, benign_label, reading)

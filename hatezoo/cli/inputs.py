@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from hatezoo.data.tables import Row
     from hatezoo.scoring.scorer import Scorer
 
-LANGUAGE_SAMPLE = 200
 _NOT_FOR_TESTING = {"train", "val", "dev"}
 
 
@@ -134,28 +133,29 @@ def typed_rows(arguments: Iterable[str]) -> "list[Row]":
     return rows
 
 
-def open_model(path: str | None, runtime: Literal["onnx", "keras"] = "onnx") -> "Scorer":
+def open_model(
+    path: str | None, runtime: Literal["onnx", "keras"] = "onnx", threshold: float | None = None
+) -> "Scorer":
     """The saved model or preset that `--model` names, or else the default preset."""
     from hatezoo.registry import PRESETS
     from hatezoo.storage.saved import load_scorer
 
-    if path is None:
-        return load_scorer(PRESETS["default"], runtime)
-    if is_model_name(path):
+    if path is not None and is_model_name(path):
         raise HatezooError(
             f"{path} is not a trained model. Train it with 'hatezoo train FILE --model {path} "
             "--out my.hatezoo', then use --model my.hatezoo."
         )
-    return load_scorer(path, runtime)
+    scorer = load_scorer(PRESETS["default"] if path is None else path, runtime)
+    if threshold is not None:
+        scorer.set_threshold(threshold)
+    return scorer
 
 
 def is_model_name(word: str) -> bool:
     """Whether `word` names a model of the zoo, and no file."""
-    if is_file(word):
-        return False
     from hatezoo.registry import RECIPES
 
-    return word.lower() in RECIPES
+    return word.lower() in RECIPES and not is_file(word)
 
 
 def is_file(word: str) -> bool:

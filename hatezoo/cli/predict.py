@@ -1,16 +1,13 @@
 """`hatezoo predict`: score posts as they stream by."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
-from functools import partial
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from hatezoo.cli import options
 from hatezoo.cli.inputs import (
-    LANGUAGE_SAMPLE,
     check_one_source,
     note_text_column,
     open_model,
@@ -21,11 +18,10 @@ from hatezoo.errors import HatezooError, warn
 from hatezoo.files import is_same_file, user_path
 
 if TYPE_CHECKING:
-    from hatezoo.scoring.batches import Input, Scored
-    from hatezoo.scoring.scorer import Scorer
+    from hatezoo.scoring.batches import Scored
 
 _NO_TEXT = ("", "#NAME?")  # what Excel saves for a post that starts with a dash
-_LANGUAGE_STRETCH = 10_000
+_LANGUAGE_SAMPLE, _LANGUAGE_STRETCH = 200, 10_000
 
 
 def predict(
@@ -78,15 +74,13 @@ def predict(
 
     Writes one row for each post, in order, with the input's other columns unchanged.
     """
-    from hatezoo.scoring.batches import Input, files_in, is_folder
+    from hatezoo.scoring.batches import Batch, Input, files_in, is_folder, score_files
     from hatezoo.scoring.destination import Destination
 
     if ray is not None:
         _check_for_cluster(source, output)
     check_one_source(texts, source)
-    scorer = open_model(model, runtime)
-    if threshold is not None:
-        scorer.set_threshold(threshold)
+    scorer = open_model(model, runtime, threshold)
     if top is not None and not scorer.multi_label:
         scorer.require_benign("--top")
     if attributes and not scorer.attributes:
@@ -105,9 +99,10 @@ def predict(
     rows_on_screen = not (top or uncertain) and output in (None, "-") and sys.stdout.isatty()
     with ExitStack() as resources:
         if texts:
-            scored = _score_typed(scorer, texts)
+            typed = [Batch("", ["text"], "text", typed_rows(texts), None)]
+            scored = ((batch, scorer.score(batch.texts)) for batch in typed)
         else:
-            scored = resources.enter_context(_score_files(scorer, posts, workers, ray))
+            scored = resources.enter_context(score_files(scorer, posts, workers, ray))
             scored = _naming_text_columns(scored, reading)
             scored = resources.enter_context(closing(_with_progress(scored, not rows_on_screen)))
         # Of its language, an older model recorded only whether it was English.
@@ -125,26 +120,6 @@ def _check_for_cluster(source: str | None, output: str | None) -> None:
         raise HatezooError("--ray scores a file or a folder. Name one with --input.")
     if output and is_same_file(output, path):
         raise HatezooError(f"Writing {output} would destroy an input. Name another.")
-
-
-def _score_typed(scorer: "Scorer", texts: list[str]) -> "Scored":
-    from hatezoo.scoring.batches import Batch
-
-    batch = Batch("", ["text"], "text", typed_rows(texts), None)
-    yield batch, scorer.score(batch.texts)
-
-
-@contextmanager
-def _score_files(
-    scorer: "Scorer", posts: "Input", workers: int | None, ray: str | None
-) -> Iterator["Scored"]:
-    from hatezoo.parallel import connect
-    from hatezoo.scoring.batches import score_locally, score_on_cluster
-
-    with nullcontext() if ray is None else connect(ray) as cluster:
-        score = score_locally if cluster is None else partial(score_on_cluster, cluster)
-        with closing(score(scorer, posts.batches(), workers)) as scored:
-            yield scored
 
 
 def _naming_text_columns(scored: "Scored", reading: options.FileOptions) -> "Scored":
@@ -169,13 +144,13 @@ def _checking_language(scored: "Scored", language: str) -> "Scored":
     count, warned = 0, False
     for batch, scores in scored:
         for text in () if warned else filter(str.strip, batch.texts):
-            if count % _LANGUAGE_STRETCH < LANGUAGE_SAMPLE:
+            if count % _LANGUAGE_STRETCH < _LANGUAGE_SAMPLE:
                 sample.append(text)
             count += 1
-        if len(sample) >= LANGUAGE_SAMPLE:
+        if len(sample) >= _LANGUAGE_SAMPLE:
             sample, warned = [], _warn_unless_in(language, sample)
         yield batch, scores
-    if 0 < count < LANGUAGE_SAMPLE:
+    if 0 < count < _LANGUAGE_SAMPLE:
         _warn_unless_in(language, sample)
 
 

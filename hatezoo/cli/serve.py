@@ -53,9 +53,7 @@ def serve(
 
     key = server.key_from_environment()
     with server.listen(host, port) as listener:
-        scorer = open_model(model)
-        if threshold is not None:
-            scorer.set_threshold(threshold)
+        scorer = open_model(model, threshold=threshold)
         source, drop = _source(model), drop_unsupported_attributes
         server.run(scorer, listener, key, workers, drop_unsupported=drop, source=source)
 

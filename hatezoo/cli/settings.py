@@ -1,10 +1,8 @@
-"""Models' settings: `--set key=value`, and `hatezoo models`, which lists them."""
+"""Models' settings: reading `--set key=value`, and listing what it can change."""
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin, get_type_hints
-
-import typer
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_hints
 
 from hatezoo.errors import HatezooError, unknown_choice
 
@@ -71,23 +69,6 @@ def _parse_value(text: str) -> Any:
     return _KEYWORDS.get(text.lower(), text)
 
 
-def models(
-    name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="Show this model's settings.")
-    ] = None,
-) -> None:
-    """List the models, or one model's settings, defaults and BibTeX."""
-    from hatezoo.registry import all_recipes, get_recipe
-
-    if name is not None:
-        print(_settings_page(get_recipe(name)))
-        return
-    recipes = all_recipes()
-    width = max(map(len, recipes))
-    for recipe in recipes.values():
-        print(f"{recipe.name:<{width}}  {recipe.summary}")
-
-
 def default_settings(recipe: "Recipe") -> dict[str, Any]:
     """Everything that `--set` can change, with the value that `train` otherwise uses."""
     settings = recipe.config.updated(recipe.practical).to_dict()
@@ -96,7 +77,8 @@ def default_settings(recipe: "Recipe") -> dict[str, Any]:
     return settings | TRAINING_DEFAULTS
 
 
-def _settings_page(recipe: "Recipe") -> str:
+def settings_page(recipe: "Recipe") -> str:
+    """What `hatezoo models NAME` prints."""
     paper, annotations = recipe.config.to_dict(), get_type_hints(type(recipe.config))
     remarks = {}
     for name, value in default_settings(recipe).items():

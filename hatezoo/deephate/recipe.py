@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from hatezoo.citations import cite
 from hatezoo.deephate.sentiment import fit_sentiment_embeddings, label_sentiments
 from hatezoo.deephate.topics import TopicModel, fit_topics
 from hatezoo.errors import HatezooError, unknown_choice
@@ -18,7 +17,7 @@ from hatezoo.preprocessing import Pipeline, steps
 from hatezoo.preprocessing.encoding import WordEncoder, WordFeaturizer, frequent_words
 from hatezoo.preprocessing.language import clean_training_posts, reads_english
 from hatezoo.preprocessing.vocabulary import shared_words
-from hatezoo.recipe import Config, Fitted, Inputs, Recipe
+from hatezoo.recipe import Config, Fitted, Inputs, Recipe, cite
 
 if TYPE_CHECKING:
     from hatezoo.preprocessing.vectors import VectorSource

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from hatezoo.citations import cite
 from hatezoo.errors import HatezooError
 from hatezoo.kapil.cleaning import cleaning_pipeline, read_spellings
 from hatezoo.preprocessing import Pipeline, Vocabulary, steps
@@ -25,7 +24,7 @@ from hatezoo.preprocessing.encoding import (
 )
 from hatezoo.preprocessing.language import WORDS_ONLY, clean_training_posts, reads_english
 from hatezoo.preprocessing.vocabulary import document_frequencies, shared_words
-from hatezoo.recipe import Config, Fitted, Inputs, Recipe
+from hatezoo.recipe import Config, Fitted, Inputs, Recipe, cite
 
 if TYPE_CHECKING:
     from hatezoo.preprocessing.vectors import VectorSource

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Generator, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
@@ -16,7 +16,7 @@ from hatezoo.data.tables.columns import listed
 from hatezoo.data.tables.source import format_suffix
 from hatezoo.errors import HatezooError, warn
 from hatezoo.files import os_errors, user_path
-from hatezoo.parallel import Cluster, affordable_workers, map_in_processes
+from hatezoo.parallel import affordable_workers, connect, map_in_processes
 from hatezoo.scoring.runtimes import OnnxNetwork
 from hatezoo.scoring.scorer import Scorer, Scores
 
@@ -129,6 +129,20 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, bool]]:
             yield entry, is_table
 
 
+@contextmanager
+def score_files(
+    scorer: Scorer, posts: Input, workers: int | None, ray: str | None
+) -> Iterator[Scored]:
+    """Score on this machine, or on the Ray cluster at `ray`, with at most `workers` CPUs."""
+    with nullcontext() if ray is None else connect(ray) as cluster:
+        if cluster is None:
+            scored = score_locally(scorer, posts.batches(), workers)
+        else:
+            scored = cluster.map(partial(_score, scorer), posts.batches(), _texts, workers)
+        with closing(scored):
+            yield scored
+
+
 def score_locally(scorer: Scorer, batches: Batches, workers: int | None = None) -> Scored:
     """Score with at most `workers` processes; by default, what cores and memory allow.
 
@@ -151,13 +165,6 @@ def score_locally(scorer: Scorer, batches: Batches, workers: int | None = None) 
                     stack.pop_all()  # From here on, the map's thread reads and closes them.
                     yield from map_in_processes(partial(_score, scorer), batches, _texts, wanted)
                     return
-
-
-def score_on_cluster(
-    cluster: Cluster, scorer: Scorer, batches: Batches, workers: int | None = None
-) -> Scored:
-    """Score on at most `workers` of the cluster's CPUs; by default, on all."""
-    return cluster.map(partial(_score, scorer), batches, _texts, workers)
 
 
 def _score(scorer: Scorer, texts: list[str]) -> Scores:

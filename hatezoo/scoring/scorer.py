@@ -16,7 +16,7 @@ from hatezoo.data.labels import listed_labels
 from hatezoo.data.posts import as_posts
 from hatezoo.data.seen import SeenPosts
 from hatezoo.errors import HatezooError
-from hatezoo.recipe import Config, Featurizer, Inputs, Recipe, split_outputs
+from hatezoo.recipe import Config, Featurizer, Recipe, split_outputs
 from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
 
 BATCH_SIZE = 256
@@ -37,8 +37,6 @@ _NOT_WORDS = re.compile(r"(?a)(?:https?://|www\.)[!-~]*|@\w+|\bRT\b|</?[a-z][^<>
 
 Window = tuple[int, str]
 """The position of a post, and a piece of its cleaned text."""
-
-Scored = tuple[list[Window], np.ndarray]
 
 Threshold = Literal["auto"] | float | None
 DEFAULT_THRESHOLD = 0.5
@@ -153,8 +151,7 @@ class Scorer:
         posts = as_posts(texts)
         windows = ((at, window) for at, post in enumerate(posts) for window in self.windows(post))
         batches = self.run(windows, overlap=len(posts) > _MOST_POSTS_WITHOUT_THREADS)
-        scored = (([position for position, _ in batch], outputs) for batch, outputs in batches)
-        return self.combine(scored, len(posts))
+        return self.combine(batches, len(posts))
 
     def windows(self, post: str) -> list[str]:
         """The pieces of a cleaned post that the network reads. A blank post has none.
@@ -187,28 +184,28 @@ class Scorer:
                 worst[positions[order]] = classes[order]
         return Scores(worst, dict(zip(self.attributes, highest.T, strict=True)))
 
-    def run(self, windows: Iterable[Window], *, overlap: bool = False) -> Iterator[Scored]:
-        """Batches of the windows, in any order, each with the network's raw outputs."""
-        return (self._run_in_threads if overlap else self._run_serially)(
-            self._batches(iter(windows))
+    def run(
+        self, windows: Iterable[Window], *, overlap: bool = False
+    ) -> Iterator[tuple[list[int], np.ndarray]]:
+        """Batches of the windows, in any order: their positions, and the network's raw outputs.
+
+        The network needs no GIL. With `overlap`, it runs in threads while more posts are cleaned.
+        """
+        batches = (
+            ([at for at, _ in batch], self.featurizer.encode([text for _, text in batch]))
+            for batch in self._batches(iter(windows))
         )
-
-    def _run_serially(self, batches: Iterator[list[Window]]) -> Iterator[Scored]:
-        return ((batch, self.network(self._encoded(batch))) for batch in batches)
-
-    def _run_in_threads(self, batches: Iterator[list[Window]]) -> Iterator[Scored]:
-        """The network needs no GIL, so it runs in threads while the next posts are cleaned."""
-        waiting: deque[tuple[list[Window], Future[np.ndarray]]] = deque()
+        if not overlap:
+            yield from ((positions, self.network(inputs)) for positions, inputs in batches)
+            return
+        waiting: deque[tuple[list[int], Future[np.ndarray]]] = deque()
         with ThreadPoolExecutor(_THREADS) as threads:
-            for batch in batches:
-                waiting.append((batch, threads.submit(self.network, self._encoded(batch))))
+            for positions, inputs in batches:
+                waiting.append((positions, threads.submit(self.network, inputs)))
                 if len(waiting) > _BATCHES_AHEAD:
                     oldest, outputs = waiting.popleft()
                     yield oldest, outputs.result()
-            yield from ((batch, outputs.result()) for batch, outputs in waiting)
-
-    def _encoded(self, batch: list[Window]) -> Inputs:
-        return self.featurizer.encode([text for _, text in batch])
+            yield from ((positions, outputs.result()) for positions, outputs in waiting)
 
     def _batches(self, windows: Iterator[Window]) -> Iterator[list[Window]]:
         """Windows of similar length go together, so that a batch has little padding."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from hatezoo.errors import HatezooError, unknown_choice
-from hatezoo.files import PathLike, check_output, user_path
+from hatezoo.files import PathLike, check_output, os_errors, user_path
 from hatezoo.scoring.runtimes import KerasNetwork
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.storage.archive import to_json
@@ -39,7 +39,7 @@ def export(scorer: Scorer, format: Format, folder: PathLike) -> Path:
     if format not in NETWORK_FILES:
         raise unknown_choice("export format", format, NETWORK_FILES)
     description = {"export_format": format, "network": NETWORK_FILES[format], **describe(scorer)}
-    with _atomic_folder(folder) as partial:
+    with os_errors("write", folder), _atomic_folder(folder) as partial:
         network = scorer.as_keras()
         write = {"keras": _write_keras, "savedmodel": _write_savedmodel, "onnx": _write_onnx}
         write[format](network, partial / NETWORK_FILES[format])
@@ -136,8 +136,6 @@ def _atomic_folder(folder: PathLike) -> Iterator[Path]:
                 earlier.rename(target)
             raise
         shutil.rmtree(earlier, ignore_errors=True)
-    except OSError as error:
-        raise HatezooError(f"Cannot write {folder}: {error.strerror}. Choose another.") from error
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 

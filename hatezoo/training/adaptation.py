@@ -4,7 +4,6 @@ The posts are encoded once, and cross-validation chooses among the heads of `hea
 """
 
 import time
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
@@ -23,16 +22,14 @@ from hatezoo.data.labels import class_index
 from hatezoo.data.posts import EncodedPosts
 from hatezoo.data.seen import SeenPosts
 from hatezoo.data.splits import assign_group_folds, group_repeats
-from hatezoo.errors import HatezooError, HatezooWarning
+from hatezoo.errors import HatezooError, warn
 from hatezoo.evaluation.ranking import auc
 from hatezoo.files import PathLike
 from hatezoo.preprocessing.language import PLAIN_TEXT, reads_english, with_language
 from hatezoo.scoring.scorer import Scorer, Scores
-from hatezoo.training.fitting import training_record
+from hatezoo.training.fitting import Options, training_record, validate
 from hatezoo.training.head import CANDIDATES, Features, HeadTrainer
-from hatezoo.training.options import Options
 from hatezoo.training.pretrained import Pretrained, with_head
-from hatezoo.training.validation import validate
 
 _FOLDS, _FOLDS_FOR_MANY, _MANY_POSTS = 5, 3, 1000
 _FEW_POSTS = 5
@@ -109,8 +106,7 @@ def _folds(data: EncodedPosts, seed: int) -> np.ndarray:
         raise HatezooError(f"There are only {distinct} different posts. Label at least {_FOLDS}.")
     if (fewest := data.counts.min()) < _FEW_POSTS:
         label = data.classes[data.counts.argmin()]
-        message = f"Only {fewest} posts have the label {label!r}, so its scores are rough."
-        warnings.warn(message, HatezooWarning, stacklevel=5)
+        warn(f"Only {fewest} posts have the label {label!r}, so its scores are rough.")
     folds = _FOLDS_FOR_MANY if distinct > _MANY_POSTS else _FOLDS
     return assign_group_folds(data.strata, groups, folds, seed)
 

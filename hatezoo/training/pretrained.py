@@ -17,7 +17,6 @@ from hatezoo.adapted.recipe import AdaptedConfig
 from hatezoo.bicaps.tuned.recipe import RECIPE as TUNED
 from hatezoo.errors import HatezooError
 from hatezoo.scoring.runtimes import OnnxNetwork, Weights
-from hatezoo.scoring.scorer import Window
 from hatezoo.storage.saved import as_onnx, load_scorer
 
 
@@ -65,9 +64,8 @@ class Pretrained:
     def pool(self, windows: list[str]) -> np.ndarray:
         """The pooled vector of each cleaned window."""
         pooled = np.empty((len(windows), len(self.kernel)))
-        numbered: list[Window] = list(enumerate(windows))
-        for batch, vectors in replace(self.scorer, network=self.encoder).run(numbered):
-            pooled[[at for at, _ in batch]] = vectors
+        for rows, vectors in replace(self.scorer, network=self.encoder).run(enumerate(windows)):
+            pooled[rows] = vectors
         return pooled
 
     def outputs(self, pooled: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from hatezoo.cli.datasets import datasets
+from hatezoo.cli.commands import datasets
 from hatezoo.data.corpora import CORPORA
 from hatezoo.errors import HatezooError
 

@@ -20,8 +20,7 @@ from hatezoo import HatezooError
 from hatezoo.errors import HatezooWarning
 from hatezoo.scoring.runtimes import OnnxNetwork
 from hatezoo.storage.archive import read_archive
-from hatezoo.storage.external_data import check_external_data
-from hatezoo.storage.saved import load_scorer, save_scorer
+from hatezoo.storage.saved import check_external_data, load_scorer, save_scorer
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 POSTS = ["that cook is vile", "", "kind " * 9]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hatezoo.training.validation import choose_threshold, hold_out
+from hatezoo.training.fitting import choose_threshold, hold_out
 
 
 def sigmoid(x):

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from hatezoo.bicaps.recipe import RECIPE as BICAPS
 from hatezoo.bicaps.recipe import BiCapsConfig, BiCapsFeaturizer
-from hatezoo.citations import cite
 from hatezoo.deephate.recipe import cleaning_pipeline
 from hatezoo.errors import HatezooError
 from hatezoo.preprocessing import Pipeline
@@ -23,7 +22,7 @@ from hatezoo.preprocessing.encoding import (
 )
 from hatezoo.preprocessing.language import clean_training_posts
 from hatezoo.preprocessing.vocabulary import shared_words
-from hatezoo.recipe import Config, Fitted, Inputs, Recipe
+from hatezoo.recipe import Config, Fitted, Inputs, Recipe, cite
 
 if TYPE_CHECKING:
     from hatezoo.preprocessing.vectors import VectorSource

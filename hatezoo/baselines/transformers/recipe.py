@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from hatezoo.baselines.transformers.checkpoint import Checkpoint, word_piece_tokenizer
-from hatezoo.citations import cite
 from hatezoo.errors import warn
 from hatezoo.preprocessing import Pipeline, steps
 from hatezoo.preprocessing.encoding import window_spans
-from hatezoo.recipe import DECIDED, Config, Featurizer, Fitted, Inputs, Recipe
+from hatezoo.recipe import DECIDED, Config, Featurizer, Fitted, Inputs, Recipe, cite
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer

@@ -13,12 +13,11 @@ import numpy as np
 
 from hatezoo.bicaps.tuned.pieces import CHARACTERS, INSIDE, PADDING, WordPieces
 from hatezoo.bicaps.tuned.spelling import NoSpeller, Speller, SpellerV2
-from hatezoo.citations import cite
 from hatezoo.errors import HatezooError, UnavailableError
 from hatezoo.preprocessing import Pipeline, steps
 from hatezoo.preprocessing.language import clean_training_posts, english_dictionary, reads_english
 from hatezoo.preprocessing.vocabulary import shared_words
-from hatezoo.recipe import DECIDED, Config, Featurizer, Fitted, Inputs, Recipe
+from hatezoo.recipe import DECIDED, Config, Featurizer, Fitted, Inputs, Recipe, cite
 from hatezoo.words import WORD
 
 
