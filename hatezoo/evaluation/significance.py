@@ -221,8 +221,8 @@ def _confusions(
     cells, counts = np.unique(outcomes, axis=1, return_counts=True)
     drawn = np.random.default_rng(seed).multinomial(len(truth), counts / len(truth), resamples)
     matrices = np.zeros((len(systems), 1 + resamples, cells.max() + 1, cells.max() + 1), np.int64)
-    for own, predicted in zip(matrices, cells[1:], strict=True):
-        np.add.at(own, (slice(None), cells[0], predicted), np.vstack([counts, drawn]))
+    for (true, *predicted), count in zip(cells.T, np.vstack([counts, drawn]).T, strict=True):
+        matrices[np.arange(len(systems)), :, true, predicted] += count
     return matrices
 
 

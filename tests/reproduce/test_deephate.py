@@ -33,6 +33,7 @@ from hatezoo.reproduce.papers import Request
 AS_THEY_ARE = Pipeline([])
 CUES = {"racism": "horrible", "sexism": "grumble", "both": "hmph", "neither": "hello"}
 SMALL = {"epochs": 2, "batch_size": 8, "learning_rate": 0.1, "max_length": 6, "num_topics": 2}
+SMALL |= {"filters": 4, "recurrent_units": 4}
 FOUNTA_FILE = (
     "lovely weather today\tnormal\t5\nbuy cheap pencils\tspam\t4\n"
     "you silly goose\tabusive\t4\nQuellans go away\thateful\t3\nRT @ann: again\tnormal\t5\n"
