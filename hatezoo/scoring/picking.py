@@ -1,6 +1,12 @@
-"""Uncertainty sampling: the posts most worth labelling, as rows that `train` reads."""
+"""Uncertainty sampling: the posts most worth labelling, as rows that `train` reads.
 
+Posts are drawn at random, with odds that fall with their distance from the threshold. Taking the
+nearest alone teaches little where a community's line is far from the model's.
+"""
+
+import hashlib
 import heapq
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -36,7 +42,7 @@ def margins(scorer: Scorer, probabilities: np.ndarray) -> np.ndarray:
 def uncertain_posts(
     scorer: Scorer, scored: Iterator[tuple[Batch, Scores]], count: int, columns: list[str]
 ) -> Scored:
-    """The `count` posts with the smallest margins, smallest first, with blank labels.
+    """A draw of `count` posts, each weighted by exp(-margin), with blank labels.
 
     Blank posts, near-duplicates and posts that the model trained on are passed over. `columns` are
     those of all the input's files, if it has several.
@@ -44,15 +50,15 @@ def uncertain_posts(
     first = next(scored)
     kept: dict[str, tuple[float, Row]] = {}
     for batch, scores in chain([first], scored):
-        bar = max(margin for margin, _ in kept.values()) if len(kept) == count else np.inf
+        bar = max(rank for rank, _ in kept.values()) if len(kept) == count else np.inf
         for margin, row in zip(margins(scorer, scores.probabilities), batch.rows, strict=True):
-            if margin < bar and _can_teach(scorer, row.text):
-                key = near_key(row.text)
-                if key not in kept or margin < kept[key][0]:
-                    fields = {PICKED_FROM: ""} | row.fields
-                    fields[PICKED_FROM] = f"{batch.file}, row {row.number}".removeprefix(", ")
-                    fields.pop(batch.text_column, None)
-                    kept[key] = margin, replace(row, fields=fields)
+            key = near_key(row.text)
+            rank = margin - _gumbel(key)  # The lowest are a weighted sample, without replacement.
+            if rank < (kept[key][0] if key in kept else bar) and _can_teach(scorer, row.text):
+                fields = {PICKED_FROM: ""} | row.fields
+                fields[PICKED_FROM] = f"{batch.file}, row {row.number}".removeprefix(", ")
+                fields.pop(batch.text_column, None)
+                kept[key] = rank, replace(row, fields=fields)
         kept = dict(heapq.nsmallest(count, kept.items(), key=lambda item: item[1][0]))
 
     picked = [row for _, row in kept.values()]
@@ -67,6 +73,12 @@ def uncertain_posts(
             fields = {names[name]: value for name, value in row.fields.items()}
             rows.append(replace(row, fields={"text": row.text} | dict.fromkeys(blank, "") | fields))
         yield replace(layout, rows=rows), scorer.score([row.text for row in rows])
+
+
+def _gumbel(key: str) -> float:
+    """Gumbel noise that a post's key fixes, so that runs agree and repeats gain no chances."""
+    digest = hashlib.sha256(key.encode("utf-8", "surrogatepass")).digest()
+    return -math.log(-math.log((int.from_bytes(digest[:4]) + 0.5) / 2**32))
 
 
 def _can_teach(scorer: Scorer, post: str) -> bool:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from hatezoo.data.seen import SeenPosts
 from hatezoo.data.tables import Row, open_table, read_labelled
 from hatezoo.scoring.batches import Batch
 from hatezoo.scoring.picking import margins, uncertain_posts
+from hatezoo.scoring.scorer import Scores
 
 POSTS = [f"@fan the {x} is {y}" for x in ("cook", "cat", "Vorlak") for y in ("vile", "kind", "odd")]
 
@@ -55,25 +56,29 @@ def train(hatezoo, fits):
     return run
 
 
-@pytest.mark.parametrize("batch_size", [1, 4, 50])
-def test_picks_are_the_nearest_to_the_threshold_that_are_new(scorer, batch_size):
-    scorer.threshold, scorer.seen = 0.3, [SeenPosts.of(POSTS[:1], seed=0)]
-    posts = ["", "http://x.co", *POSTS, *(f"RT {post}!" for post in POSTS)]
-    rows = [Row(at, post, {"text": post}) for at, post in enumerate(posts)]
-    batches = [
-        Batch("", ["text"], "text", rows[at : at + batch_size], None)
-        for at in range(0, len(rows), batch_size)
-    ]
-    distance = np.abs(logit(scorer.probabilities(posts)[:, 0]) - logit(0.3))
-    best = {}
-    for at in np.argsort(distance, kind="stable"):
-        best.setdefault(posts[at].removeprefix("RT ").removesuffix("!"), distance[at])
-    expected = [best[post] for post in best if post in POSTS[1:]]
+def picked(scorer, posts, harm, count, batch_size=512):
+    """The numbers of the posts that are picked, if they have these probabilities of harm."""
+    rows = [Row(at, post, {}) for at, post in enumerate(posts)]
+    scores = np.column_stack([harm, 1 - np.array(harm)])
+    parts = [slice(at, at + batch_size) for at in range(0, len(rows), batch_size)]
+    scored = ((Batch("", [], "text", rows[one], None), Scores(scores[one], {})) for one in parts)
+    batches = uncertain_posts(scorer, scored, count, [])
+    return [row.number for batch, _ in batches for row in batch.rows]
 
-    for count in (3, 100):
-        scored = ((batch, scorer.score(batch.texts)) for batch in batches)
-        picked = [row for b, _ in uncertain_posts(scorer, scored, count, []) for row in b.rows]
-        assert [distance[row.number] for row in picked] == pytest.approx(expected[:count], abs=1e-4)
+
+def test_a_posts_odds_of_being_picked_fall_with_its_margin(scorer):
+    scorer.threshold = 0.3
+    posts = [f"the cook {number}" for number in range(9000)]
+    harm = expit(logit(0.3) + np.tile([0, -np.log(4), np.log(4) + 12], 3000))
+    rows = picked(scorer, posts, harm, 200)
+    assert np.bincount(np.array(rows) % 3, minlength=3) == pytest.approx([160, 40, 0], abs=15)
+    assert picked(scorer, posts, harm, 20, batch_size=7) == rows[:20]
+
+
+def test_blank_repeated_and_seen_posts_are_not_picked(scorer):
+    scorer.seen, scorer.emptied_is_blank = [SeenPosts.of(POSTS[:1], seed=0)], True
+    posts = [*POSTS, *(f"RT {post}!" for post in POSTS), "", "http://x.co"]
+    assert sorted(picked(scorer, posts, [0.4] * len(posts), 100, 4)) == list(range(1, len(POSTS)))
 
 
 def test_the_margin_without_a_threshold_is_between_the_two_likeliest_classes(scorer):
