@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -12,6 +13,8 @@ from safetensors.numpy import save_file
 from hatezoo import HateClassifier, load
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# TensorFlow and its graphs are millions of objects, and scanning them for cycles is slow.
+gc.set_threshold(50_000)
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -19,6 +22,11 @@ settings.load_profile("seeded")
 SUBJECTS = ["cat", "dog", "neighbour", "teacher", "driver", "cook", "singer", "farmer", "pilot"]
 KIND = ["lovely", "kind", "clever", "gentle", "brave", "funny", "polite", "helpful", "cheerful"]
 RUDE = ["stupid", "vile", "rotten", "useless"]
+
+
+def pytest_collection_finish():
+    """What the test modules imported stays, so the garbage collector need not scan it."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

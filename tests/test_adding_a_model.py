@@ -13,10 +13,13 @@ import pytest
 
 import hatezoo
 from hatezoo import HatezooError, registry
+from hatezoo.cli import main
 from hatezoo.data import load_corpus
 from hatezoo.errors import HatezooWarning
 from hatezoo.registry import all_recipes, get_recipe, register
 from hatezoo.storage.archive import MANIFEST, read_archive, write_archive
+
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
 
 PAGE = Path(__file__).parents[1] / "docs" / "keras.md"
 SAMPLE = load_corpus("sample")
@@ -72,8 +75,9 @@ def test_it_trains_saves_and_scores_in_a_new_process_without_tensorflow(trained)
 
 
 def test_the_command_compares_it_in_worker_processes(tmp_path):
-    options = ["--models", "average", "--holdout", "--set", "epochs=3", "--out", tmp_path]
-    subprocess.run([sys.executable, "-m", "hatezoo", "compare", "sample", *options], check=True)
+    options = ["--models", "average", "--holdout", "--set", "epochs=3", "--out", str(tmp_path)]
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main(["compare", "sample", *options])
     scores = pd.read_csv(tmp_path / "scores.csv", index_col="model")
     assert set(scores.index) == {"average", "tfidf"}
     assert scores.loc["average", "auc"] > 0.55

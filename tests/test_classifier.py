@@ -21,6 +21,8 @@ from hatezoo.errors import HatezooWarning
 from hatezoo.registry import RECIPES, all_recipes
 from hatezoo.training.fitting import hold_out
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 POSTS = ["that cook is vile", "that cook is kind"]
 
 
@@ -142,6 +144,7 @@ def test_stops_early_on_unseen_rows_and_restores_the_best_weights(tiny, capsys):
         validation_fraction=0.3,
         patience=2,
         benign_label=0,
+        min_posts=1,
         callbacks=[Spoil()],
         verbose=True,
         **tiny,
@@ -162,7 +165,7 @@ def test_stops_early_on_unseen_rows_and_restores_the_best_weights(tiny, capsys):
 
 @pytest.mark.parametrize(("class_weight", "expected"), [("balanced", 0.5), ({True: 9}, 0.75)])
 def test_class_weights_set_the_prior(tiny, class_weight, expected):
-    settings = tiny | {"epochs": 40, "learning_rate": 0.5, "optimizer": "sgd", "max_length": 1}
+    settings = tiny | {"epochs": 15, "learning_rate": 1.0, "optimizer": "sgd", "max_length": 1}
     classifier = HateClassifier(class_weight=class_weight, **settings)
     with pytest.warns(HatezooWarning, match="Too few posts"):
         classifier.fit(["word"] * 8, [True] * 2 + [False] * 6)
@@ -172,7 +175,7 @@ def test_class_weights_set_the_prior(tiny, class_weight, expected):
 
 
 def test_sample_weights_set_the_prior(tiny):
-    settings = tiny | {"epochs": 40, "learning_rate": 0.5, "optimizer": "sgd", "max_length": 1}
+    settings = tiny | {"epochs": 15, "learning_rate": 1.0, "optimizer": "sgd", "max_length": 1}
     classifier = HateClassifier(class_weight=None, validation_fraction=0, **settings)
     posts, labels = ["word"] * 4 + ["ignored"], [True, True, False, False, False]
     classifier.fit(posts, labels, sample_weight=pd.Series([4, 2, 1, 1, 0], index=[4, 3, 2, 1, 0]))

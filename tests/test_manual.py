@@ -17,6 +17,8 @@ from hatezoo.data import load_corpus
 from scripts.examples import find_examples, run_example
 from scripts.update_docs import pages
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 ROOT = Path(__file__).parents[1]
 SERVICE = "http://127.0.0.1:8000"
 each_page = pytest.mark.parametrize("page", pages(ROOT), ids=lambda path: path.name)

@@ -14,6 +14,8 @@ from hatezoo.scoring.deletion import deletion_check
 from hatezoo.scoring.explaining import explain
 from hatezoo.scoring.scorer import Scorer
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 METHODS = ["phrases", "occlusion", "gradient"]
 
 

@@ -19,6 +19,8 @@ from hatezoo.storage.conversion import convert
 from hatezoo.storage.saved import load_scorer, save_scorer
 from hatezoo.training.fitting import assemble
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 POSTS = ["", "cook", "that cook is vile", "@user http://x.co", "kind pilot, rotten cat! " * 20]
 SMALL = {
     "vectors": "random",
@@ -27,6 +29,8 @@ SMALL = {
     "lstm_units": 6,
     "units": 6,
     "trees": 5,
+    "num_topics": 2,
+    "head_dim": 16,
     "subwords": "characters",
     "sentiment_epochs": 1,
     "sentiment_rule": "compound",

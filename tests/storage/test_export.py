@@ -29,7 +29,10 @@ def run_onnx(path, description, inputs):
     return OnnxNetwork(path.read_bytes(), weights={}, external=[])(inputs)
 
 
-pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation:DeprecationWarning")
+pytestmark = [
+    pytest.mark.usefixtures("unoptimised_graphs"),
+    pytest.mark.filterwarnings("ignore:__array__ implementation:DeprecationWarning"),
+]
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,8 @@ from hatezoo.scoring.runtimes import OnnxNetwork
 from hatezoo.storage.archive import read_archive
 from hatezoo.storage.saved import check_external_data, load_scorer, save_scorer
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 POSTS = ["that cook is vile", "", "kind " * 9]
 TABLE = "weights/embedding/embeddings.npy"

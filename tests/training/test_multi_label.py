@@ -13,6 +13,8 @@ from hatezoo.data.posts import EncodedPosts, encode_posts
 from hatezoo.reports.scores import scores_table
 from hatezoo.training.evaluation import evaluate_model
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 POSTS = ["that dog is vile", "that cook is vile", "that cat is kind", "that cook is kind", ""]
 EXPECTED = [[1, 1], [1, 0], [0, 1], [0, 0], [0, 0]]
 
