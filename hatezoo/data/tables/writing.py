@@ -118,8 +118,11 @@ def choose_format(path: PathLike | None, format: str | None) -> str | None:
 
 def json_line(fields: Fields, added: Fields) -> str:
     """A row's own fields and those that we add, on one line."""
-    own = dict(zip(_rename_clashes(fields, added), fields.values(), strict=True))
-    line = json.dumps(record := as_json_value(own | added), ensure_ascii=False)
+    record = dict(zip(_rename_clashes(fields, added), fields.values(), strict=True)) | added
+    try:
+        line = json.dumps(record, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError):  # A date or NaN, say. Converting every row would be slow.
+        line = json.dumps(record := as_json_value(record), ensure_ascii=False)
     # Escapes keep the value, and leave nothing for a terminal or a line splitter to act on.
     return line if printable(line) == line else json.dumps(record)
 
