@@ -18,6 +18,7 @@ from hatezoo import HateClassifier, HatezooError, compare, load, words
 from hatezoo.cli import main
 from hatezoo.data.splits import near_key
 from hatezoo.errors import StandInWarning
+from hatezoo.preprocessing import load_vectors
 from hatezoo.preprocessing.language import WORDS_ONLY, corpus_language, many_are_not_in
 from hatezoo.preprocessing.vectors import catalogue, choose_vectors, sources, stand_ins
 from hatezoo.registry import all_recipes, get_recipe
@@ -48,6 +49,12 @@ def fit(name, posts, **settings):
         (case("hindi")[0], "hi"),
         (case("chinese")[0], "zh"),
         (SPANISH, "es"),
+        (["qué tonto", "muy bien", "gracias amigo", "eres idiota", "hola", "qué bonito"], "es"),
+        (["du bist so dumm", "das war sehr gut", "was für ein Mist", "ich will das auch"], "de"),
+        (["tu es un idiot", "c'est très bien", "quel beau chat", "il est nul"], "fr"),
+        (["stfu noob", "gg wp", "lol", "ez clap", "kekw", "pog", "nice shot", "git gud"], "en"),
+        ([*ENGLISH[:20], "ಠ_ಠ", "¯\\_(ツ)_/¯", "ಥ_ಥ"], "en"),
+        ([ENGLISH[0], "ты очень умный человек"] * 750, "mul"),
         (case("not-english")[0], "mul"),
         (HINGLISH, "mul"),
         (ENGLISH + case("russian")[0][:10], "mul"),
@@ -73,6 +80,33 @@ def test_the_language_is_decided_from_the_posts(posts, language):
 )
 def test_cleaning_keeps_every_script_and_applies_no_english_rule(post, cleaned):
     assert WORDS_ONLY(post) == cleaned
+
+
+@pytest.mark.parametrize("name", ["tfidf", "kapil-charcnn"])
+@pytest.mark.parametrize(
+    ("language", "typed", "cleaned"),
+    [
+        ("tr", "IŞIK İYİ I\u0307yi", "ışık iyi iyi"),
+        ("de", "IST", "ist"),
+        ("fa", "\u0643تاب \u064aک", "\u06a9تاب \u06ccک"),
+        ("he", "שָׁלוֹם", "שלום"),
+    ],
+)
+def test_a_languages_two_ways_to_type_a_word_are_one(name, language, typed, cleaned):
+    fitted = fit(name, [cleaned], language=language, min_posts=1)
+    state = json.loads(json.dumps(fitted.featurizer.state()))
+    assert type(fitted.featurizer).from_state(fitted.config, state).clean(typed) == cleaned
+
+
+def test_a_vector_file_with_decomposed_accents_serves_composed_words(tmp_path):
+    (tmp_path / "es.vec").write_text("an\u0303o 1 2\nano 3 4\n", encoding="utf-8")
+    assert load_vectors(tmp_path / "es.vec", ["año", "ano"]).tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_mistyped_slice_column_is_not_blamed_on_the_labels(capsys):
+    with pytest.raises(SystemExit, match=r"^2$"):
+        main(["compare", str(CASES / "hindi.csv"), "--models", "tfidf", "--slice-column", "grp"])
+    assert "'grp'. Its columns are: text, label. Name one of them." in capsys.readouterr().err
 
 
 @given(st.text("a1 ,你ーดीि\u0301😂\ud800"))
@@ -175,6 +209,7 @@ def test_a_chinese_model_names_its_language_explains_by_character_and_expects_ch
     weighed = load(path).explain(post).words
     assert [post[word.start : word.end] for word in weighed] == list(post)
     assert max(weighed, key=lambda word: word.weight).start == post.index("蠢")
+    assert post in run("explain", "--model", path, post).out.split()
 
     assert "not in" not in run("predict", "--model", path, post).err
     assert "not in the language 'zh'" in run("predict", "--model", path, ENGLISH[0]).err

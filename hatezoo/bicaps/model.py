@@ -35,7 +35,7 @@ def build_model(
 
     Returns:
         A model from `tokens` `(batch, max_length)` and `features` `(batch, 26)` to probabilities:
-        one for two classes, else one per class. It trains on integer labels. The variant
+        one for two classes, else one per class. It trains on integer or soft labels. The variant
         `tuned` reads word `pieces` instead, and always has an output per class.
     """
     if is_tuned(cfg):

@@ -38,7 +38,7 @@ def build_model(
     Returns:
         A model from `tokens` `(batch, max_length)`, padded at the front, and with `use_topics` from
         `topics` `(batch, num_topics)`, to a probability per class. In `original` each is a sigmoid
-        of its own, so they do not sum to 1. It trains on integer labels.
+        of its own, so they do not sum to 1. It trains on integer or soft labels.
     """
     cfg = DeepHateConfig.of(cfg)
     is_original = cfg.variant == "original"

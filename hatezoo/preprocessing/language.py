@@ -3,6 +3,7 @@
 A post that is hard to tell counts as English.
 """
 
+import random
 import re
 import unicodedata
 from collections import Counter
@@ -14,7 +15,7 @@ from typing import Any, TypeVar
 from hatezoo.errors import HatezooError
 from hatezoo.preprocessing import Pipeline, steps
 from hatezoo.preprocessing.steps.characters import LOOK_ALIKES
-from hatezoo.preprocessing.steps.words import STOP_WORDS
+from hatezoo.preprocessing.steps.words import CONTRACTIONS, SPELLINGS, STOP_WORDS
 from hatezoo.recipe import Config
 
 AnyConfig = TypeVar("AnyConfig", bound=Config)
@@ -40,6 +41,13 @@ PLAIN_TEXT = Pipeline(
 WORDS_ONLY = Pipeline([*PLAIN_TEXT.steps, steps.keep_words, steps.squeeze_elongations])
 """What takes the place of a paper's cleaning outside English."""
 
+# What a language's writers type in two ways, where Unicode does not say so.
+_SPELLED_ALIKE = {
+    **{code: {"I\u0307": "İ", "I": "ı"} for code in ("tr", "az")},  # I is the capital of ı.
+    "fa": {"ي": "ی", "ك": "ک"},  # As an Arabic keyboard has them.
+    "he": dict.fromkeys(map(chr, [*range(0x5B0, 0x5BE), 0x5C1, 0x5C2]), ""),  # Vowel points.
+}
+
 _SAMPLE = 1000
 # A corpus is not English once this share of it is not. Slang and names put up to a twentieth of
 # an English corpus outside the dictionary, whereas another script is never a false alarm.
@@ -47,6 +55,9 @@ _OTHER_SCRIPTS_SHARE, _OTHER_WORDS_SHARE = 0.05, 0.2
 _A_FEW_POSTS = 3
 _KNOWN_WORDS_SHARE = 2 / 3
 _MAIN_LANGUAGE_SHARE = 0.6
+# Read as one text, English has this share of stop words, or else hardly a word that is not known.
+_POOLED_STOP_SHARE, _POOLED_KNOWN_SHARE = 0.25, 0.95
+_AGREEING_SHARE = 0.8
 
 _WITHOUT_MARKUP = Pipeline(
     [
@@ -118,16 +129,32 @@ def corpus_language(texts: Sequence[str]) -> str:
     Posts in Latin letters are looked up in a dictionary, because `detect_language` takes a
     language that it does not know in those letters, such as Hindi, for English.
     """
-    sample = texts[:: len(texts) // _SAMPLE + 1]
+    sample = random.Random(0).sample(list(texts), min(len(texts), _SAMPLE))
     doubtful = list(filter(None, map(_doubtful_words, sample)))
     if not _are_many(sum(map(_is_other_script, doubtful)), len(sample)):
         enough = max(_OTHER_WORDS_SHARE * len(sample), 1)
-        if len(doubtful) < enough or sum(map(_lacks_english_words, doubtful)) < enough:
-            return ENGLISH
+        if sum(_english_share(post.split()) < _KNOWN_WORDS_SHARE for post in doubtful) < enough:
+            return _language_of_short_posts(sample)
     votes = Counter(_identifier().classify(words)[0] for words in doubtful)
     [(language, count)] = votes.most_common(1)
     is_main = count >= _MAIN_LANGUAGE_SHARE * len(doubtful) and 2 * len(doubtful) > len(sample)
     return language if is_main and len(language) == 2 and language != ENGLISH else MIXED
+
+
+def _language_of_short_posts(texts: Sequence[str]) -> str:
+    """The language of posts in Latin letters that pass for English one by one, read as one text.
+
+    Slang is given some language too, but its posts do not each prefer that one to English.
+    """
+    posts = [words for text in texts if (words := _WORD.findall(_plain(text).lower()))]
+    words = [word for post in posts for word in post]
+    is_fluent = sum(word in _ENGLISH_WORDS for word in words) >= _POOLED_STOP_SHARE * len(words)
+    if is_fluent or _english_share(words) >= _POOLED_KNOWN_SHARE:
+        return ENGLISH
+    language = _identifier().classify(" ".join(words))[0]
+    chances = [dict(_identifier().rank(f" {' '.join(post)} ")) for post in posts]
+    votes = sum(one[language] > one[ENGLISH] for one in chances)
+    return language if votes >= _AGREEING_SHARE * len(posts) and len(language) == 2 else ENGLISH
 
 
 def reads_english(config: Config) -> bool:
@@ -155,6 +182,10 @@ def clean_training_posts(
         )
     config = with_language(config, texts)
     pipeline = english if reads_english(config) else other
+    if spellings := _SPELLED_ALIKE.get(config.language or ENGLISH):
+        at = other.steps.index(steps.normalize_unicode)
+        own = steps.ReplaceCharacters(spellings)
+        pipeline = Pipeline([*other.steps[:at], own, *other.steps[at:]])
     cleaned = [pipeline(text) for text in texts]
     emptied = [text for text, post in zip(texts, cleaned, strict=True) if not post.strip()]
     unread = sum(map(_is_other_script, map(_doubtful_words, emptied)))
@@ -192,9 +223,13 @@ def many_are_not_english(texts: Sequence[str], share: float = 0.2) -> bool:
     return len(doubtful) >= enough and sum(not is_english(text) for text in doubtful) >= enough
 
 
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", _WITHOUT_MARKUP(text[:_CHARACTERS_READ]))
+
+
 def _doubtful_words(text: str) -> str:
     """The words of a post, or nothing if they look English or are too few to tell."""
-    plain = unicodedata.normalize("NFKC", _WITHOUT_MARKUP(text[:_CHARACTERS_READ]))
+    plain = _plain(text)
     typed = _WORD.findall(plain)
     latin = [word.translate(_TO_LATIN).lower() for word in typed]
     if not ("".join(latin).isascii() or is_latin("".join(typed))):
@@ -210,12 +245,15 @@ def _are_many(posts: int, total: int) -> bool:
 
 
 def _is_other_script(words: str) -> bool:
-    return not is_latin(words)
+    """A face such as ಠ_ಠ borrows one letter, and is in no script."""
+    return not is_latin(words) and len(set(filter(str.isalpha, words))) > 1
 
 
-def _lacks_english_words(words: str) -> bool:
-    known = [word in english_dictionary() for word in words.split()]
-    return sum(known) < _KNOWN_WORDS_SHARE * len(known)
+def _english_share(words: Sequence[str]) -> float:
+    """The share of lower-case `words` that are in the dictionary or among English slang."""
+    lists = english_dictionary(), SPELLINGS, CONTRACTIONS
+    known = sum(any(word in one for one in lists) for word in words)
+    return known / len(words) if words else 1
 
 
 @cache

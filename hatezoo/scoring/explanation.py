@@ -164,7 +164,7 @@ def _marked(
     text, pieces, done = explanation.text, [], 0
     peak = max((abs(weight) for _, _, weight in explanation.words), default=0)
     for start, end, weight in explanation.words:
-        if done:
+        if 0 < done < start:  # Chinese and Thai have no gap between their words.
             pieces.append(space(text[done:start]))
         level = round(_LEVELS * abs(weight) / peak) if peak else 0
         pieces.append(mark(text[start:end], weight, level))

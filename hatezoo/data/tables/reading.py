@@ -178,7 +178,9 @@ class Table:
         first = dict.fromkeys(self.columns) | next(self._rows.peek(), (0, {}))[1]
         role, paths = query.role, columns.flatten(first)
         problem = f"has no column {query.given or role!r}. Its columns are: {listed(paths)}"
-        advice = f"Name one with --{role}-column."
+        # A column that was named may come from any option, such as --slice-column.
+        is_mistyped = role == "label" and query.given and not found
+        advice = "Name one of them." if is_mistyped else f"Name one with --{role}-column."
         if found:
             problem = f"has several columns that could hold the {role}: {listed(found)}"
         elif lists := columns.lists_of_objects(first):

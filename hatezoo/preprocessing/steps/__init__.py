@@ -40,6 +40,7 @@ from hatezoo.preprocessing.steps.words import (
     DropStopWords,
     ExpandContractions,
     NameEmotions,
+    ReplaceCharacters,
 )
 
 __all__ = [
@@ -48,6 +49,7 @@ __all__ = [
     "DropStopWords",
     "ExpandContractions",
     "NameEmotions",
+    "ReplaceCharacters",
     "collapse_whitespace",
     "delete_punctuation",
     "drop_corpus_marks",

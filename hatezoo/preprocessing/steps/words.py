@@ -93,6 +93,22 @@ class CorrectSpellings:
 
 
 @dataclass
+class ReplaceCharacters:
+    """Replace each key of `characters` with its value, inside words too. Longer keys go first."""
+
+    characters: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.characters = _checked_table(self.characters, "characters")
+        self._longest_first = sorted(self.characters.items(), key=lambda pair: -len(pair[0]))
+
+    def __call__(self, text: str) -> str:
+        for typed, meant in self._longest_first:
+            text = text.replace(typed, meant)
+        return text
+
+
+@dataclass
 class DropStopWords:
     """Drop `words`, by default NLTK's English stop words. Run this after `drop_punctuation`."""
 

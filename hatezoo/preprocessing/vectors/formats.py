@@ -8,6 +8,7 @@ Mikolov, "Enriching Word Vectors with Subword Information", 2017).
 import codecs
 import re
 import struct
+import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, takewhile
@@ -35,17 +36,22 @@ def decode(token: bytes) -> str:
     return token.decode("utf-8", "surrogateescape")
 
 
+def _folded(word: str) -> str:
+    """In lower case, with accents composed: a file may hold `é` as one character or as two."""
+    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word).lower()
+
+
 def best_spellings(words: Sequence[str], spellings: Iterable[str]) -> dict[str, str]:
     """For each word, its exact spelling, else lower case, else the first (commonest) case."""
     exact = dict.fromkeys(spellings)
     folded: dict[str, str] = {}
     for spelling in exact:
-        if spelling == spelling.lower() or spelling.lower() not in folded:
-            folded[spelling.lower()] = spelling
+        if spelling == spelling.lower() or _folded(spelling) not in folded:
+            folded[_folded(spelling)] = spelling
     return {
-        word: word if word in exact else folded[word.lower()]
+        word: word if word in exact else folded[_folded(word)]
         for word in words
-        if word.lower() in folded
+        if _folded(word) in folded
     }
 
 
@@ -80,7 +86,7 @@ def read_text(stream: IO[bytes], words: Sequence[str]) -> FoundVectors:
         promised, dimension = 0, _count_values(first)
         lines = enumerate(chain([first], stream), start=1)
 
-    wanted = {word.lower() for word in words}
+    wanted = set(map(_folded, words))
     kept: dict[str, Floats] = {}
     number, rows = 1, 0
     try:
@@ -93,7 +99,7 @@ def read_text(stream: IO[bytes], words: Sequence[str]) -> FoundVectors:
                 word = decode(row[: row.index(b" ")])
             else:
                 word = decode(_irregular_word(row, dimension, number))
-            if word.lower() in wanted and word not in kept:
+            if _folded(word) in wanted and word not in kept:
                 kept[word] = _parse_values(row, dimension, number)
     except EOFError as error:
         raise VectorFileError(f"is cut short after line {number}") from error
@@ -105,13 +111,13 @@ def read_text(stream: IO[bytes], words: Sequence[str]) -> FoundVectors:
 def read_binary(stream: IO[bytes], words: Sequence[str]) -> FoundVectors:
     """Read word2vec's binary form, with or without a newline after each vector."""
     count, dimension = map(int, stream.readline().removeprefix(codecs.BOM_UTF8).split())
-    wanted = {word.lower() for word in words}
+    wanted = set(map(_folded, words))
     kept: dict[str, Floats] = {}
     end = stream.tell() + count * (1 + 4 * dimension)
     for number, (token, values) in enumerate(records(stream, count, b" ", 4 * dimension), start=1):
         end += len(token)
         word = decode(token.lstrip(b"\n"))
-        if word.lower() in wanted and word not in kept:
+        if _folded(word) in wanted and word not in kept:
             kept[word] = np.frombuffer(values, dtype="<f4")
             if not np.isfinite(kept[word]).all():
                 raise VectorFileError(f"has a value that is not a finite number in word {number}")
@@ -226,12 +232,12 @@ def read_fasttext(stream: IO[bytes], words: Sequence[str]) -> FoundVectors:
     entries, known = _unpack(stream, "<2i12x")
     pruned = versioned and _unpack(stream, "<q")[0] >= 0
 
-    wanted = {word.lower() for word in words}
+    wanted = set(map(_folded, words))
     own_rows: dict[str, int] = {}
     end = stream.tell() + entries * (1 + _ENTRY_BYTES)
     for row, (token, _) in enumerate(records(stream, entries, b"\0", _ENTRY_BYTES)):
         end += len(token)
-        if row < known and decode(token).lower() in wanted:
+        if row < known and _folded(decode(token)) in wanted:
             own_rows[decode(token)] = row
     stream.seek(end)
     if pruned or (versioned and _unpack(stream, "<?")[0]):
