@@ -36,6 +36,7 @@ _FILLER = re.compile(
 )
 _NEGATIONS = ("no", "non", "not", "un")
 _NO_HARM = ("none", "neither", "not")
+_UNCLEAR = ("positive", "0", "unsure", "unclear", "unknown", "maybe", "skip", "skipped", "ignore")
 
 # A leading zero marks a code, so "007" is not 7.
 _NUMBER = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,19})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?")
@@ -180,7 +181,7 @@ def find_harmless(
         is_neutral = all(map(_FILLER.fullmatch, words)) and re.search(_NEUTRAL, " ".join(words))
         return keys.index("0") if is_neutral or not words else None
     # These may be harmless too. And `none` in a column `approved` is not.
-    unclear = ("positive", "0", *(_NO_HARM if one_is_harmful is False else ()))
+    unclear = (*_UNCLEAR, *(_NO_HARM if one_is_harmful is False else ()))
     found = [at for at, one in enumerate(classes) if sounds_harmless(one) or keys[at] in unclear]
     return found[0] if len(found) == 1 and keys[found[0]] not in unclear else None
 

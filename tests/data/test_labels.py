@@ -45,6 +45,7 @@ def test_a_negated_harmless_name_is_harmful(harmless, harmful):
     [
         *([1, 2], [-1, 1], [0, 1, 2], [0, 2], ["yes", "no", "maybe"], ["accept", "reject"]),
         *(["positive", "negative"], ["positive", "neutral", "negative"], ["ok", "fine", "rude"]),
+        *(["ok", "rude", "unsure"], ["ok", "rude", "skip"]),
         *(["left", "gone"], ["odio", "no odio"], ["sí", "no"], ["норма", "брань"], ["removed"]),
         *(["hate", "hate-free"], ["funny", "not funny"], ["ok", "0", "rude"], ["F", "N", "T"]),
     ],
