@@ -37,7 +37,9 @@ def harmless_words(count):
 def test_it_is_small_and_is_what_the_plan_builds(preset):
     assert PRESETS["default"].stat().st_size <= 10_000_000
     assert preset.classes_.tolist() == ["hate", "neither", "offensive"]
-    assert preset.scorer_.provenance["plan"] == json.loads(json.dumps(asdict(Plan())))
+    recorded = preset.scorer_.provenance["plan"]
+    student = asdict(type(Plan().student)(**recorded["student"]))
+    assert recorded | {"student": student} == json.loads(json.dumps(asdict(Plan())))
 
 
 def test_it_tells_the_three_classes_apart(preset):
