@@ -15,7 +15,7 @@ from typing import Any
 
 LAYER_MODULES = {
     "AttentionLayer": "hatezoo.bicaps.layers",
-    "BertEncoder": "hatezoo.baselines.transformers.layers",
+    "BertEncoder": "hatezoo.baselines.transformers.model",
     "CLSTMAttention": "hatezoo.deephate.layers",
     "CapsuleLayer": "hatezoo.bicaps.layers",
     "CharOneHot27": "hatezoo.kapil.layers",
@@ -45,6 +45,8 @@ _MODULES_THAT_EXPORTS_NAME = (
     "baselines.compared",
     "baselines.compared.model",
     "baselines.model",
+    "baselines.networks.from_scratch",
+    "baselines.networks.on_word_vectors",
     "zoo",
     "zoo.adaptation",
     "zoo.adaptation.model",

@@ -20,11 +20,12 @@ from keras import layers, ops
 from hatezoo.baselines.transformers.checkpoint import Checkpoint
 from hatezoo.baselines.transformers.model import build_model
 from hatezoo.baselines.transformers.recipe import BertConfig
-from hatezoo.bicaps.tuned.pieces import WordPieces, padded
+from hatezoo.bicaps.tuned.pieces import WordPieces
 from hatezoo.bicaps.tuned.recipe import MARKUP
 from hatezoo.bicaps.tuned.spelling import SpellerV2
 from hatezoo.console import note
 from hatezoo.files import atomic_path
+from hatezoo.preprocessing.encoding import padded
 from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
 from hatezoo.storage.conversion import to_onnx
 from preset.counterfactuals import MENTIONS, Composer

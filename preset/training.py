@@ -11,9 +11,9 @@ import keras
 import numpy as np
 from keras import ops
 
-from hatezoo.bicaps.tuned.pieces import padded
 from hatezoo.console import note
 from hatezoo.layers.head import MaskedBinaryCrossentropy
+from hatezoo.preprocessing.encoding import padded
 from hatezoo.recipe import Inputs
 from hatezoo.trainer import Trainer, length_batches
 from preset.examples import MODEL_WRITTEN, Example, label_matrix

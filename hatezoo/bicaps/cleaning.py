@@ -1,6 +1,7 @@
 """BiCapsHate's text cleaning."""
 
 from hatezoo.preprocessing import Pipeline, steps
+from hatezoo.preprocessing.pipeline import FIRST_STEPS
 
 
 def cleaning_pipeline(*, keep_stop_words: bool = False, keep_hashtags: bool = False) -> Pipeline:
@@ -11,12 +12,7 @@ def cleaning_pipeline(*, keep_stop_words: bool = False, keep_hashtags: bool = Fa
     """
     return Pipeline(
         [
-            steps.fix_mojibake,
-            steps.unescape_html,
-            steps.drop_urls,
-            steps.drop_retweet_marks,
-            steps.drop_mentions,
-            steps.drop_placeholders,
+            *FIRST_STEPS,
             steps.split_hashtags if keep_hashtags else steps.drop_hashtags,
             steps.DropEmoticons(),
             steps.fold_to_ascii,

@@ -63,14 +63,6 @@ class TorchLinear(keras.layers.Layer):
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape[:-1], self.units)
 
-    def get_config(self) -> dict[str, Any]:
-        return {
-            **super().get_config(),
-            "units": self.units,
-            "normalised": self.normalised,
-            "use_bias": self.use_bias,
-        }
-
 
 def _length(matrix: Tensor) -> Tensor:
     return ops.sqrt(ops.sum(ops.square(matrix)))
@@ -325,21 +317,20 @@ class GateFusion(keras.layers.Layer):
 
     def call(self, inputs: Sequence[Tensor], training: bool = False) -> Tensor:
         joint, *sides = inputs
-        for side, gate in zip(sides, self._gate_values(inputs), strict=True):
+        for side, gate in zip(sides, self.gate_values(inputs), strict=True):
             joint = joint + gate * side
         return joint
 
     def gate_values(self, inputs: Sequence[Tensor]) -> list[Tensor]:
         """Each side's gate, from 0 to 1: `(batch, features)` in `paper`, else `(batch, 1)`."""
-        return list(self._gate_values(inputs))
-
-    def _gate_values(self, inputs: Sequence[Tensor]) -> Iterator[Tensor]:
         main, *sides = inputs
+        values = []
         for side, gate in zip(sides, self.gates, strict=True):
             logits = main + side
             for layer in gate:
                 logits = layer(logits)  # Within `call`, Keras passes `training` on to the dropout.
-            yield ops.sigmoid(logits)
+            values.append(ops.sigmoid(logits))
+        return values
 
     def compute_output_shape(self, input_shape: Sequence[Shape]) -> Shape:
         return tuple(input_shape[0])

@@ -18,7 +18,7 @@ from hatezoo.errors import HatezooError
 from hatezoo.layers.embedding import word_embedding
 from hatezoo.layers.head import class_targets, output_head
 from hatezoo.layers.recurrence import sum_rows
-from hatezoo.layers.training import DEFAULT_LEARNING_RATES, compile_classifier
+from hatezoo.layers.training import compile_classifier, new_optimizer
 
 
 def build_model(
@@ -117,10 +117,9 @@ def compile_variant(model: keras.Model, cfg: DeepHateConfig) -> keras.Model:
     is_original = cfg.variant == "original"
     own = "adamax" if is_original else "adam"
     name = own if cfg.optimizer == "auto" else cfg.optimizer
-    rate = DEFAULT_LEARNING_RATES[name] if cfg.learning_rate is None else cfg.learning_rate
-    kind = FusedAdamax if name == "adamax" else type(keras.optimizers.get(name))
+    kind = FusedAdamax if name == "adamax" else None
     options = {"epsilon": TORCH_EPSILON} if name in ("adam", "adamax") else {}
-    optimizer = kind(learning_rate=rate, **options)
+    optimizer = new_optimizer(name, cfg.learning_rate, kind, **options)
     loss = SummedSigmoidLoss() if is_original else None
     return compile_classifier(model, cfg, optimizer=optimizer, class_loss=loss)
 

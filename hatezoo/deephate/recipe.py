@@ -16,6 +16,7 @@ from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.preprocessing import Pipeline, steps
 from hatezoo.preprocessing.encoding import WordEncoder, WordFeaturizer, frequent_words
 from hatezoo.preprocessing.language import clean_training_posts, reads_english
+from hatezoo.preprocessing.pipeline import FIRST_STEPS
 from hatezoo.preprocessing.vocabulary import shared_words
 from hatezoo.recipe import Config, Fitted, Inputs, Recipe, cite
 
@@ -75,20 +76,8 @@ def cleaning_pipeline() -> Pipeline:
 
     The released code also deletes the letters `rt` and `via` inside words. We do not.
     """
-    return Pipeline(
-        [
-            steps.fix_mojibake,
-            steps.unescape_html,
-            steps.drop_urls,
-            steps.drop_retweet_marks,
-            steps.drop_mentions,
-            steps.drop_placeholders,
-            steps.drop_hashtags,
-            steps.delete_punctuation,
-            steps.lowercase,
-            steps.drop_single_letters,
-        ]
-    )
+    own = steps.drop_hashtags, steps.delete_punctuation, steps.lowercase, steps.drop_single_letters
+    return Pipeline([*FIRST_STEPS, *own])
 
 
 PAPER_VECTORS = {
@@ -149,8 +138,7 @@ def semantic_embeddings(
             read[source.fingerprint] = words.embedding_matrix(source, cleaned, seed=seed, oov=oov)
         table, record = read[source.fingerprint]
         tables.append(table)
-        own = {"name": source.name, "stands_in_for": source.stands_in_for}
-        records[f"{name}_vectors"] = record | own
+        records[f"{name}_vectors"] = source.record(record["coverage"])
     width = max(table.shape[1] for table in tables)
     padded = [np.pad(table, [(0, 0), (0, width - table.shape[1])]) for table in tables]
     return np.stack(padded), records

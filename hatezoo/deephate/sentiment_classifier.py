@@ -11,7 +11,7 @@ from hatezoo.deephate.model import TORCH_EPSILON, FusedAdamax
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.lstm import FastLSTM
 from hatezoo.layers.recurrence import take_rows
-from hatezoo.layers.training import DEFAULT_LEARNING_RATES
+from hatezoo.layers.training import new_optimizer
 from hatezoo.recipe import Inputs
 from hatezoo.trainer import Trainer
 
@@ -79,7 +79,7 @@ def train_classifier(
     inputs = keras.Input((None,), dtype="int32", name="tokens")
     model = keras.Model({"tokens": inputs}, classifier(inputs))
     model.compile(
-        RunningPowerAdamax(DEFAULT_LEARNING_RATES["adamax"], epsilon=TORCH_EPSILON),
+        new_optimizer("adamax", None, RunningPowerAdamax, epsilon=TORCH_EPSILON),
         keras.losses.SparseCategoricalCrossentropy(from_logits=True),
     )
     batches = (batch for _ in range(epochs) for batch in _batches(tokens, labels, rng))

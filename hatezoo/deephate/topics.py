@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hatezoo.errors import HatezooError
-from hatezoo.preprocessing.steps.words import STOP_WORDS
+from hatezoo.preprocessing.steps import STOP_WORDS
 
 TokenIdLists = Sequence[Sequence[int]]
 

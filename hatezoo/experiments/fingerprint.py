@@ -21,7 +21,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
-from hatezoo.preprocessing.vectors.vector_file import content_digest
+from hatezoo.preprocessing.vectors.files import content_digest
 from hatezoo.recipe import Recipe
 from hatezoo.registry import BUILT_IN, RECIPES
 

@@ -13,8 +13,8 @@ from hatezoo.errors import HatezooError, HatezooWarning, StandInWarning, Unavail
 from hatezoo.experiments.jobs import digest
 from hatezoo.preprocessing.language import reads_english
 from hatezoo.preprocessing.vectors import VectorSource, choose_vectors
+from hatezoo.preprocessing.vectors.files import content_digest
 from hatezoo.preprocessing.vectors.stand_ins import MiniLM
-from hatezoo.preprocessing.vectors.vector_file import content_digest
 from hatezoo.recipe import Config
 
 LEXICONS = {

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from hatezoo.errors import HatezooError
 from hatezoo.files import read_text, user_path
 from hatezoo.preprocessing import Pipeline, steps
+from hatezoo.preprocessing.pipeline import FIRST_STEPS
 
 
 def cleaning_pipeline(spellings: Mapping[str, str] | None = None) -> Pipeline:
@@ -16,12 +17,7 @@ def cleaning_pipeline(spellings: Mapping[str, str] | None = None) -> Pipeline:
     """
     return Pipeline(
         [
-            steps.fix_mojibake,
-            steps.unescape_html,
-            steps.drop_urls,
-            steps.drop_retweet_marks,
-            steps.drop_mentions,
-            steps.drop_placeholders,
+            *FIRST_STEPS,
             steps.split_hashtags,
             steps.NameEmotions(),
             steps.ExpandContractions(),

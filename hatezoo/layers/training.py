@@ -1,5 +1,7 @@
 """The optimiser and loss that the papers share."""
 
+from typing import Any
+
 import keras
 
 from hatezoo.layers.head import (
@@ -11,7 +13,7 @@ from hatezoo.layers.head import (
 from hatezoo.recipe import Config
 
 # Keras 2's defaults, which the papers ran with. Keras 3 lowered Adadelta's a thousandfold.
-DEFAULT_LEARNING_RATES = {"adam": 0.001, "adamax": 0.002, "adadelta": 1.0, "sgd": 0.01}
+_DEFAULT_LEARNING_RATES = {"adam": 0.001, "adamax": 0.002, "adadelta": 1.0, "sgd": 0.01}
 
 
 def compile_classifier(
@@ -31,7 +33,8 @@ def compile_classifier(
         optimizer: Replaces the one that `config` and `averaging` describe.
         class_loss: Replaces the cross-entropy, when there are only classes.
     """
-    optimizer = optimizer or _optimizer(config, averaging)
+    average: dict[str, Any] = {"use_ema": True, "ema_momentum": averaging} if averaging else {}
+    optimizer = optimizer or new_optimizer(config.optimizer, config.learning_rate, **average)
     if config.multi_label:
         loss, metrics = MaskedBinaryCrossentropy(), None
     elif config.num_attributes:
@@ -44,11 +47,9 @@ def compile_classifier(
     return model
 
 
-def _optimizer(config: Config, averaging: float) -> keras.Optimizer:
-    rate = (
-        DEFAULT_LEARNING_RATES[config.optimizer]
-        if config.learning_rate is None
-        else config.learning_rate
-    )
-    average = {"use_ema": True, "ema_momentum": averaging} if averaging else {}
-    return type(keras.optimizers.get(config.optimizer))(learning_rate=rate, **average)
+def new_optimizer(
+    name: str, rate: float | None, kind: Any = None, **options: Any
+) -> keras.Optimizer:
+    """The optimiser `name`, or its subclass `kind`. Without a `rate`, it has the papers'."""
+    kind = kind or type(keras.optimizers.get(name))
+    return kind(learning_rate=_DEFAULT_LEARNING_RATES[name] if rate is None else rate, **options)

@@ -36,6 +36,17 @@ def frequent_words(cleaned: Sequence[str], min_count: int, size: int | None = No
     return Vocabulary(words or [NO_WORD], keep_unknown=True)
 
 
+def padded(
+    sequences: Sequence[Any], length: int | None = None, dtype: Any = np.int32
+) -> np.ndarray:
+    """A row for each sequence, cut to `length`, padded at the end and no wider than the longest."""
+    sequences = [one[:length] for one in sequences]
+    rows = np.zeros((len(sequences), max([1, *map(len, sequences)])), dtype)
+    for row, values in zip(rows, sequences, strict=True):
+        row[: len(values)] = values
+    return rows
+
+
 def trim_padding(ids: np.ndarray) -> np.ndarray:
     """Ids that are padded at the end, cut to the longest post but to no less than one column."""
     return ids[:, : max(np.count_nonzero(ids.any(axis=0)), 1)]
@@ -89,12 +100,8 @@ class WordEncoder:
         """A row for each token id, zeros for padding and unknown words; and their source."""
         posts = [post.split() for post in cleaned]
         vectors = source.embed(self.vocabulary.words, posts=posts, seed=seed, oov=oov)
-        record = {
-            "name": source.name,
-            "stands_in_for": source.stands_in_for,
-            "coverage": round(vectors.coverage, 4),
-        }
-        return np.pad(vectors.matrix, [(self.vocabulary.first_id, 0), (0, 0)]), record
+        matrix = np.pad(vectors.matrix, [(self.vocabulary.first_id, 0), (0, 0)])
+        return matrix, source.record(vectors.coverage)
 
     def state(self) -> dict[str, Any]:
         """JSON data for `from_state`."""

@@ -14,8 +14,7 @@ from typing import Any, TypeVar
 
 from hatezoo.errors import HatezooError
 from hatezoo.preprocessing import Pipeline, steps
-from hatezoo.preprocessing.steps.characters import LOOK_ALIKES
-from hatezoo.preprocessing.steps.words import CONTRACTIONS, SPELLINGS, STOP_WORDS
+from hatezoo.preprocessing.steps import CONTRACTIONS, LOOK_ALIKES, SPELLINGS, STOP_WORDS
 from hatezoo.recipe import Config
 
 AnyConfig = TypeVar("AnyConfig", bound=Config)
@@ -118,11 +117,6 @@ def may_be_foreign(text: str) -> bool:
     return bool(_doubtful_words(text))
 
 
-def is_english(text: str) -> bool:
-    """False only for a post that is plainly in another language."""
-    return detect_language(text) == ENGLISH
-
-
 def corpus_language(texts: Sequence[str]) -> str:
     """English, the code of the one language that most of `texts` are in, or else `MIXED`.
 
@@ -214,13 +208,14 @@ def many_are_not_in(language: str, texts: Sequence[str]) -> bool:
     return 2 * others > len(texts)
 
 
-def many_are_not_english(texts: Sequence[str], share: float = 0.2) -> bool:
-    """Whether at least `share` of `texts` are plainly in another language.
+def many_are_not_english(texts: Sequence[str]) -> bool:
+    """Whether at least a fifth of `texts` are plainly in another language.
 
     The language model takes most of a second to load, and English texts seldom need it here.
     """
-    doubtful, enough = list(filter(_doubtful_words, texts)), max(share * len(texts), 1)
-    return len(doubtful) >= enough and sum(not is_english(text) for text in doubtful) >= enough
+    doubtful, enough = list(filter(_doubtful_words, texts)), max(len(texts) / 5, 1)
+    others = (detect_language(text) != ENGLISH for text in doubtful)
+    return len(doubtful) >= enough and sum(others) >= enough
 
 
 def _plain(text: str) -> str:

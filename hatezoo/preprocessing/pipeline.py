@@ -11,6 +11,16 @@ Step = Callable[[str], str]
 
 _REGISTERED: dict[str, Any] = {name: getattr(builtin_steps, name) for name in builtin_steps.__all__}
 
+FIRST_STEPS: tuple[Step, ...] = (
+    builtin_steps.fix_mojibake,
+    builtin_steps.unescape_html,
+    builtin_steps.drop_urls,
+    builtin_steps.drop_retweet_marks,
+    builtin_steps.drop_mentions,
+    builtin_steps.drop_placeholders,
+)
+"""How every paper's cleaning starts: it repairs the text, and drops links, mentions and `RT`."""
+
 
 class Pipeline:
     """Apply `steps`, each a function from text to text, in order.

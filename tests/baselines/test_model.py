@@ -2,7 +2,7 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from hatezoo.baselines.networks.from_scratch import build_model
+from hatezoo.baselines.networks.model import build_model
 from hatezoo.baselines.networks.recipe import FROM_SCRATCH as RECIPES
 from hatezoo.scoring.runtimes import KerasNetwork
 from hatezoo.storage.conversion import to_onnx

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from hatezoo import HateClassifier, HatezooError
 from hatezoo.bicaps import BiCapsConfig, TunedConfig, build_model
 from hatezoo.bicaps.tuned.graph import build_graph
-from hatezoo.bicaps.tuned.pieces import CHARACTERS, PADDING, WordPieces, padded
+from hatezoo.bicaps.tuned.pieces import CHARACTERS, PADDING, WordPieces
 from hatezoo.bicaps.tuned.recipe import TunedFeaturizer
 from hatezoo.bicaps.tuned.spelling import LONGEST_TOKEN, Speller
+from hatezoo.preprocessing.encoding import padded
 from hatezoo.scoring.runtimes import OnnxNetwork, get_weights
 
 COMMON = ["you", "a", "are", "an", "the", "idiot", "silly", "goose", "spray", "cool", "fool"]

@@ -143,7 +143,7 @@ def test_a_guessed_column_is_named(hatezoo, model_path):
 
 @pytest.mark.parametrize(("foreign", "warnings"), [(10, 0), (150, 1)])
 def test_many_foreign_posts_draw_one_warning(hatezoo, model_path, monkeypatch, foreign, warnings):
-    monkeypatch.setattr("hatezoo.preprocessing.language.is_english", lambda text: False)
+    monkeypatch.setattr("hatezoo.preprocessing.language.detect_language", lambda text: "es")
     Path("in.txt").write_text("muchas gracias por el vídeo\n" * foreign + "you are kind\n" * 60)
     result = hatezoo("predict", "--input", "in.txt", "--model", model_path)
     assert (result.status, result.err.count("not in English")) == (0, warnings)

@@ -15,7 +15,7 @@ from hatezoo.deephate.recipe import (
 )
 from hatezoo.errors import StandInWarning, UnavailableError
 from hatezoo.preprocessing.vectors import sources, stand_ins
-from hatezoo.preprocessing.vectors.vector_file import VectorFile
+from hatezoo.preprocessing.vectors.files import VectorFile
 
 # VADER finds all of these neutral, so no classifier is trained.
 POSTS = ["Oak, elm and ash"] * 6 + ["cod eel pike"] * 5 + ["one oak"]
@@ -41,7 +41,7 @@ def nothing_published(monkeypatch, tmp_path):
     monkeypatch.setenv("HATEZOO_OFFLINE", "1")
     monkeypatch.setenv("HATEZOO_CACHE", str(tmp_path))
     monkeypatch.delenv("HATEZOO_DATA", raising=False)
-    monkeypatch.setattr(stand_ins, "_hub_file", unavailable)
+    monkeypatch.setattr(stand_ins, "hub_file", unavailable)
     monkeypatch.setattr(sources, "_failed", set())
 
 

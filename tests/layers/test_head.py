@@ -72,7 +72,7 @@ def test_several_labels_get_a_sigmoid_each(name):
 @pytest.mark.parametrize("weights", [np.ones(6), np.ones((6, 2))])
 def test_keras_fits_several_labels_with_either_shape_of_weights(weights):
     sizes = {"vocab_size": 9, "embedding_dim": 2, "multi_label": True}
-    model = RECIPES["dnn"].build_model(sizes)
+    model = RECIPES["dnn"].build_model(RECIPES["dnn"].config.updated(sizes))
     history = model.fit(np.ones((6, 20), int), LABELS, sample_weight=weights, verbose=0).history
     assert 0 < history["loss"][0] < 1
 

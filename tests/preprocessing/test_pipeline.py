@@ -10,7 +10,6 @@ from hatezoo.bicaps.cleaning import cleaning_pipeline as bicaps_pipeline
 from hatezoo.errors import HatezooError
 from hatezoo.kapil.cleaning import cleaning_pipeline as kapil_pipeline
 from hatezoo.preprocessing import Pipeline, steps
-from hatezoo.preprocessing.steps import words
 
 DEFINITIONS = [getattr(steps, name) for name in steps.__all__]
 EVERY_STEP = [step() if isinstance(step, type) else step for step in DEFINITIONS]
@@ -76,7 +75,7 @@ def test_config_is_plain_data():
 
 def test_saved_pipeline_ignores_later_changes_to_the_default_lists(monkeypatch):
     config = KAPIL.to_config()
-    monkeypatch.setitem(words.SPELLINGS, "cat", "dog")
+    monkeypatch.setitem(steps.SPELLINGS, "cat", "dog")
     assert kapil_pipeline()("cat") == "dog"
     assert Pipeline.from_config(config)("cat") == "cat"
 

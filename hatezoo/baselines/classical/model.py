@@ -1,6 +1,7 @@
 """A classical model as a Keras network, so that it saves, scores and exports like the others.
 
 Its layers score a sparse vector: the ids of its terms, and their values. Id 0 is padding.
+Both inputs have the shape `(batch, any length)`, and the output `(batch, num_classes)`.
 """
 
 from collections.abc import Mapping
@@ -11,35 +12,20 @@ import numpy as np
 from keras import ops
 
 from hatezoo.baselines.classical.recipe import ClassicalConfig
+from hatezoo.layers.head import Tensor
 from hatezoo.layers.training import compile_classifier
-
-Tensor = Any
-
-
-class _SparseInputLayer(keras.layers.Layer):
-    """Input shapes: two of `(batch, any length)`. Output shape: `(batch, num_classes)`."""
-
-    def __init__(self, num_terms: int, num_classes: int, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.num_terms = num_terms
-        self.num_classes = num_classes
-
-    def compute_output_shape(self, input_shape: Any) -> tuple[int | None, int]:
-        return (input_shape[0][0], self.num_classes)
-
-    def get_config(self) -> dict[str, Any]:
-        sizes = {"num_terms": self.num_terms, "num_classes": self.num_classes}
-        return {**super().get_config(), **sizes}
 
 
 @keras.saving.register_keras_serializable("hatezoo")
-class SparseLinear(_SparseInputLayer):
+class SparseLinear(keras.layers.Layer):
     """`activation(x · kernel + bias)`, which is both logistic regression and naive Bayes."""
 
     def __init__(
         self, num_terms: int, num_classes: int, activation: str = "softmax", **kwargs: Any
     ) -> None:
-        super().__init__(num_terms, num_classes, **kwargs)
+        super().__init__(**kwargs)
+        self.num_terms = num_terms
+        self.num_classes = num_classes
         self.activation = activation
 
     def build(self, _: Any) -> None:
@@ -53,12 +39,12 @@ class SparseLinear(_SparseInputLayer):
         parts = ops.take(self.kernel, terms, axis=0) * ops.expand_dims(values, -1)
         return keras.activations.get(self.activation)(ops.sum(parts, axis=1) + self.bias)
 
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "activation": self.activation}
+    def compute_output_shape(self, input_shape: Any) -> tuple[int | None, int]:
+        return (input_shape[0][0], self.num_classes)
 
 
 @keras.saving.register_keras_serializable("hatezoo")
-class Forest(_SparseInputLayer):
+class Forest(keras.layers.Layer):
     """A decision tree or random forest: the mean class probabilities of the leaves reached.
 
     All trees' nodes are numbered together. From node `n` a post goes to `children[2n + 1]` if its
@@ -69,7 +55,9 @@ class Forest(_SparseInputLayer):
     def __init__(
         self, num_terms: int, num_classes: int, num_trees: int, num_nodes: int, **kwargs: Any
     ) -> None:
-        super().__init__(num_terms, num_classes, **kwargs)
+        super().__init__(**kwargs)
+        self.num_terms = num_terms
+        self.num_classes = num_classes
         self.num_trees = num_trees
         self.num_nodes = num_nodes
 
@@ -107,8 +95,8 @@ class Forest(_SparseInputLayer):
         (leaves,) = ops.while_loop(any_is_not_leaf, descend, (roots,), self.num_nodes)
         return ops.mean(ops.take(self.shares, leaves, axis=0), axis=1)
 
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "num_trees": self.num_trees, "num_nodes": self.num_nodes}
+    def compute_output_shape(self, input_shape: Any) -> tuple[int | None, int]:
+        return (input_shape[0][0], self.num_classes)
 
 
 def build_model(

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from hatezoo.bicaps.cleaning import cleaning_pipeline
 from hatezoo.errors import HatezooError
 from hatezoo.preprocessing import Pipeline, steps
-from hatezoo.preprocessing.encoding import window_spans
+from hatezoo.preprocessing.encoding import padded, window_spans
 from hatezoo.preprocessing.language import (
     PLAIN_TEXT,
     WORDS_ONLY,
@@ -67,12 +67,12 @@ class ClassicalConfig(Config):
         return {"tree": 1, "forest": self.trees}.get(self.learner, 0)
 
 
-_WORD = re.compile(r"\b\w\w+\b")
+_ENGLISH_WORD = re.compile(r"\b\w\w+\b")  # As scikit-learn has it.
 
 
-def word_ngrams(post: str) -> list[str]:
-    """Word unigrams and bigrams. A word has at least two characters."""
-    words = _WORD.findall(post)
+def word_ngrams(post: str, word: Any = _ENGLISH_WORD) -> list[str]:
+    """The unigrams and bigrams of what the pattern `word` finds."""
+    words = word.findall(post)
     return [*words, *map(" ".join, pairwise(words))]
 
 
@@ -84,23 +84,13 @@ def character_ngrams(post: str) -> Iterator[str]:
             yield from (spaced[at : at + size] for at in range(len(spaced) - size + 1))
 
 
-def any_word_ngrams(post: str) -> list[str]:
-    """Word unigrams and bigrams in any script. In Chinese, those of characters."""
-    words = WORD.findall(post)
-    return [*words, *map(" ".join, pairwise(words))]
-
-
-def any_character_ngrams(post: str) -> Iterator[str]:
-    """`character_ngrams`, which run across the characters that cleaning has separated."""
-    return character_ngrams(rejoin(post))
-
-
 def _analysers(config: ClassicalConfig) -> list[Callable[[str], Any]]:
     if config.reads == "words":
         return [str.split]
     if reads_english(config):
         return [word_ngrams, character_ngrams]
-    return [any_word_ngrams, any_character_ngrams]
+    # Character n-grams run across the characters that cleaning has separated.
+    return [lambda post: word_ngrams(post, WORD), lambda post: character_ngrams(rejoin(post))]
 
 
 class TfidfFeaturizer(Featurizer):
@@ -180,12 +170,10 @@ class TfidfFeaturizer(Featurizer):
 
     def encode(self, cleaned: Sequence[str]) -> Inputs:
         vectors = [self.vector(post) for post in cleaned]
-        shape = len(vectors), max([1, *(len(terms) for terms, _ in vectors)])
-        inputs: Inputs = {"terms": np.zeros(shape, np.int32), "values": np.zeros(shape, np.float32)}
-        for row, (terms, values) in enumerate(vectors):
-            inputs["terms"][row, : len(terms)] = terms
-            inputs["values"][row, : len(terms)] = values
-        return inputs
+        return {
+            "terms": padded([terms for terms, _ in vectors]),
+            "values": padded([values for _, values in vectors], dtype=np.float32),
+        }
 
 
 Weights = dict[str, np.ndarray]

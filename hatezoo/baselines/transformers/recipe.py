@@ -5,26 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
 from hatezoo.baselines.transformers.checkpoint import Checkpoint, word_piece_tokenizer
 from hatezoo.errors import warn
 from hatezoo.preprocessing import Pipeline, steps
-from hatezoo.preprocessing.encoding import window_spans
+from hatezoo.preprocessing.encoding import padded, window_spans
+from hatezoo.preprocessing.pipeline import FIRST_STEPS
 from hatezoo.recipe import DECIDED, Config, Featurizer, Fitted, Inputs, Recipe, cite
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-_MARKUP = (
-    steps.fix_mojibake,
-    steps.unescape_html,
-    steps.drop_urls,
-    steps.drop_retweet_marks,
-    steps.drop_mentions,
-    steps.drop_placeholders,
-    steps.collapse_whitespace,
-)
+_CLEANING = Pipeline([*FIRST_STEPS, steps.collapse_whitespace])
 # A window that starts within a word can take a few more pieces than that text took in the post.
 _SPARE_PIECES = 4
 _MOST_UNKNOWN = 0.2
@@ -69,7 +60,7 @@ class BertFeaturizer(Featurizer):
     @classmethod
     def fit(cls, config: BertConfig, texts: Sequence[str], seed: int) -> Fitted:
         checkpoint = Checkpoint.open(config.checkpoint)
-        featurizer = cls(Pipeline(_MARKUP), checkpoint.tokenizer, config.max_length)
+        featurizer = cls(_CLEANING, checkpoint.tokenizer, config.max_length)
         ids = featurizer.transform(texts[:: len(texts) // 500 + 1])["pieces"]
         unknown = (ids == checkpoint.tokenizer.token_to_id("[UNK]")).sum() / max((ids > 0).sum(), 1)
         if unknown > _MOST_UNKNOWN:
@@ -117,11 +108,7 @@ class BertFeaturizer(Featurizer):
     def encode(self, cleaned: Sequence[str]) -> Inputs:
         encoded = (self.tokenizer.encode(post, add_special_tokens=False) for post in cleaned)
         # SentencePiece reads a typed "<s>" as id 0, which would pass for padding.
-        posts = [[at for at in one.ids if at][: self.length] for one in encoded]
-        pieces = np.zeros((len(posts), max([1, *map(len, posts)])), np.int32)
-        for row, ids in zip(pieces, posts, strict=True):
-            row[: len(ids)] = ids
-        return {"pieces": pieces}
+        return {"pieces": padded([[at for at in one.ids if at] for one in encoded], self.length)}
 
 
 _MODELS = {

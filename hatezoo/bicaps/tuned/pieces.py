@@ -128,12 +128,3 @@ def _even_spans(total: int, size: int, overlap: int) -> list[tuple[int, int]]:
     count = max(math.ceil((total - overlap) / (size - overlap)), 1)
     edges = [(total - overlap) * number // count for number in range(count + 1)]
     return [(start, stop + overlap) for start, stop in pairwise(edges)]
-
-
-def padded(sequences: Sequence[Sequence[int]], length: int) -> np.ndarray:
-    """A row for each sequence, cut to `length`, and no wider than the longest."""
-    width = min(max([1, *map(len, sequences)]), length)
-    rows = np.zeros((len(sequences), width), np.int32)
-    for row, ids in zip(rows, sequences, strict=True):
-        row[: len(ids)] = ids[:width]
-    return rows

@@ -5,7 +5,7 @@ read, as word pieces.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -108,7 +108,8 @@ class TunedFeaturizer(Featurizer):
         config, pipeline, cleaned = clean_training_posts(config, texts, english)
         # Vectors that are trained here see only these too: a row that is not zero shows a word.
         shared = shared_words(texts, cleaned, config.min_posts)
-        counts = _word_counts(shared)
+        tokens = Counter(token for post in shared for token in post.split())
+        counts = [(word, count) for word, count in tokens.most_common() if _is_word(word)]
         resources: dict[str, Any] = {}
         characters = CHARACTERS
         if not reads_english(config):
@@ -184,11 +185,6 @@ class TunedFeaturizer(Featurizer):
         return {"pieces": self.pieces.encode(cleaned, self.length)}
 
 
-def _word_counts(cleaned: Iterable[str]) -> list[tuple[str, int]]:
-    counts = Counter(token for post in cleaned for token in post.split())
-    return [(word, count) for word, count in counts.most_common() if _is_word(word)]
-
-
 def _is_word(token: str) -> bool:
     """Letters with their marks, and not a number."""
     return token.isalpha() if token.isascii() else bool(WORD.fullmatch(token))
@@ -225,8 +221,7 @@ def _word_vectors(
     found = source.embed([pieces[at] for at in rows], posts=posts, seed=seed, oov="zeros")
     table = np.zeros((len(pieces), found.matrix.shape[1]), np.float32)
     table[rows] = found.matrix
-    record = {"name": source.name, "stands_in_for": source.stands_in_for}
-    return table, record | {"coverage": round(found.coverage, 4)}
+    return table, source.record(found.coverage)
 
 
 RECIPE = Recipe(

@@ -13,8 +13,7 @@ from functools import cached_property, lru_cache
 from itertools import groupby
 
 from hatezoo.bicaps.tuned.pieces import WordCache
-from hatezoo.preprocessing.steps.characters import LOOK_ALIKES, fold_to_ascii
-from hatezoo.preprocessing.steps.words import STOP_WORDS
+from hatezoo.preprocessing.steps import LOOK_ALIKES, STOP_WORDS, fold_to_ascii
 
 _NOT_PLAIN = re.compile(r"[^ -~]")
 _REPEATED_SYMBOL = re.compile(r"([^\x00-\x7f\w])\1+")

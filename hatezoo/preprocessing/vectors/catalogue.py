@@ -8,7 +8,7 @@ from pathlib import Path
 from hatezoo.console import note
 from hatezoo.data import cache
 from hatezoo.errors import UnavailableError
-from hatezoo.preprocessing.vectors.vector_file import VectorFile, stem
+from hatezoo.preprocessing.vectors.files import VectorFile, stem
 
 _FOLDER = "vectors"
 _GENSIM = "https://github.com/RaRe-Technologies/gensim-data/releases/download"

@@ -5,7 +5,8 @@ import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +15,8 @@ from hatezoo.errors import HatezooError, StandInWarning, UnavailableError, unkno
 from hatezoo.files import PathLike, user_path
 from hatezoo.preprocessing.language import ENGLISH, MIXED
 from hatezoo.preprocessing.vectors.catalogue import PUBLISHED, published
-from hatezoo.preprocessing.vectors.formats import Floats
+from hatezoo.preprocessing.vectors.files import Floats, VectorFile, stem
 from hatezoo.preprocessing.vectors.stand_ins import MiniLM, Random, TokenLists, Trained
-from hatezoo.preprocessing.vectors.vector_file import VectorFile, stem
-
-_Provider = VectorFile | MiniLM | Trained | Random
 
 NAMES = (*PUBLISHED, "minilm", "multilingual-minilm", "trained", "random")
 _DIMENSION = 300  # Of the vectors for a mixture of languages, which stand in for no others.
@@ -43,27 +41,38 @@ class VectorSource:
     Attributes:
         name: A source's name or a file's base name, never a full path.
         stands_in_for: The paper's vectors, when these are not they.
-        fingerprint: Changes when the content does.
     """
 
     name: str
     stands_in_for: str | None
-    fingerprint: str
-    _provider: _Provider = field(repr=False, compare=False)
+    _provider: VectorFile | MiniLM | Trained | Random = field(repr=False)
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when the content does. The first time, it costs a pass through the file."""
+        return self._provider.fingerprint()
 
     def embed(
         self, words: Sequence[str], *, posts: TokenLists = (), seed: int = 0, oov: str = "uniform"
     ) -> WordVectors:
         """Look up `words`. Only "trained" uses `posts`, the tokenised training texts."""
-        return _embed(self._provider, _checked(words, oov), posts, seed, oov)
+        words, provider = _checked(words, oov), self._provider
+        if isinstance(provider, Trained):
+            dimension, found = provider.learn(words, posts, seed)
+        else:
+            dimension, found = provider.read(words)
+        matrix = np.zeros((len(words), dimension), dtype=np.float32)
+        for row, word in enumerate(words):
+            if word in found:
+                matrix[row] = found[word]
+            elif oov == "uniform" or isinstance(provider, Random):
+                matrix[row] = _uniform(word, dimension, seed)
+        return WordVectors(matrix, sum(word in found for word in words) / max(len(words), 1))
 
-
-class _Choice(NamedTuple):
-    """A source before its fingerprint, which costs a pass through the file."""
-
-    name: str
-    stands_in_for: str | None
-    provider: _Provider
+    def record(self, coverage: float) -> dict[str, Any]:
+        """What a model's provenance says of these vectors."""
+        named = {"name": self.name, "stands_in_for": self.stands_in_for}
+        return named | {"coverage": round(coverage, 4)}
 
 
 def load_vectors(
@@ -79,8 +88,8 @@ def load_vectors(
         oov: A missing word's row is "uniform" in [-0.25, 0.25], or "zeros".
     """
     words = _checked(words, oov)
-    provider = _choose(source, "glove-twitter-100", strict=False, has_posts=False).provider
-    return _embed(provider, words, (), seed, oov).matrix
+    chosen = _choose(source, "glove-twitter-100", strict=False, has_posts=False)
+    return chosen.embed(words, seed=seed, oov=oov).matrix
 
 
 def choose_vectors(
@@ -100,11 +109,12 @@ def choose_vectors(
         raise unknown_choice("default vectors", default, PUBLISHED)
     if language not in (None, ENGLISH):
         default = "multilingual-minilm" if language == MIXED else f"fasttext-{language}-300"
-    name, stands_in_for, provider = _choose(requested, default, strict)
-    return VectorSource(name, stands_in_for, provider.fingerprint(), provider)
+    return _choose(requested, default, strict)
 
 
-def _choose(requested: PathLike, default: str, strict: bool, has_posts: bool = True) -> _Choice:
+def _choose(
+    requested: PathLike, default: str, strict: bool, has_posts: bool = True
+) -> VectorSource:
     if requested == "auto":
         return _best_available(default, strict, has_posts)
     if isinstance(requested, str) and (requested in NAMES or published(requested)):
@@ -112,7 +122,7 @@ def _choose(requested: PathLike, default: str, strict: bool, has_posts: bool = T
     return _user_file(os.fspath(requested), default)
 
 
-def _best_available(default: str, strict: bool, has_posts: bool) -> _Choice:
+def _best_available(default: str, strict: bool, has_posts: bool) -> VectorSource:
     try:
         return _try_once(default, default)
     except UnavailableError as error:
@@ -134,7 +144,7 @@ def _best_available(default: str, strict: bool, has_posts: bool) -> _Choice:
     return source
 
 
-def _try_once(name: str, default: str) -> _Choice:
+def _try_once(name: str, default: str) -> VectorSource:
     """Look on disk every time, but wait for a failing download only once."""
     if published(name) and is_offline():
         return _named(name, default)
@@ -145,47 +155,28 @@ def _try_once(name: str, default: str) -> _Choice:
         raise
 
 
-def _named(name: str, default: str, *, download: bool = True) -> _Choice:
+def _named(name: str, default: str, *, download: bool = True) -> VectorSource:
     dimension = wanted.dimension if (wanted := published(default)) else _DIMENSION
-    provider: _Provider
+    source = partial(VectorSource, name, None if name == default else default)
     if vectors := published(name):
-        provider = vectors.fetch(download=download)
-    elif name in ("minilm", "multilingual-minilm"):
-        provider = MiniLM.fetch(dimension, download=download, multilingual=name != "minilm")
-    else:
-        provider = Trained(dimension) if name == "trained" else Random(dimension)
-    return _Choice(name, None if name == default else default, provider)
+        return source(vectors.fetch(download=download))
+    if name in ("minilm", "multilingual-minilm"):
+        return source(MiniLM.fetch(dimension, download=download, multilingual=name != "minilm"))
+    return source(Trained(dimension) if name == "trained" else Random(dimension))
 
 
-def _user_file(requested: str, default: str) -> _Choice:
+def _user_file(requested: str, default: str) -> VectorSource:
     path = user_path(requested)
     stems = wanted.stems if (wanted := published(default)) else set()
     file = VectorFile.at(path, prefer=stems)
     if file is not None:
         stands_in_for = None if stem(file.name) in stems else default
-        return _Choice(path.name, stands_in_for, file)
+        return VectorSource(path.name, stands_in_for, file)
     if requested and os.path.exists(path):  # noqa: PTH110 (Path's raises for a long name)
         raise HatezooError(f"{requested} is not an ordinary file. Name a vector file.")
     if path.suffix or len(path.parts) > 1:
         raise HatezooError(f"There is no vector file {requested}. Check the path.")
     raise HatezooError(f"{unknown_choice('word vectors', requested, NAMES)} Or name a file.")
-
-
-def _embed(
-    provider: _Provider, words: list[str], posts: TokenLists, seed: int, oov: str
-) -> WordVectors:
-    found = (
-        provider.learn(words, posts, seed)
-        if isinstance(provider, Trained)
-        else provider.read(words)
-    )
-    matrix = np.zeros((len(words), found.dimension), dtype=np.float32)
-    for row, word in enumerate(words):
-        if word in found.vectors:
-            matrix[row] = found.vectors[word]
-        elif oov == "uniform" or isinstance(provider, Random):
-            matrix[row] = _uniform(word, found.dimension, seed)
-    return WordVectors(matrix, sum(word in found.vectors for word in words) / max(len(words), 1))
 
 
 def _checked(words: Sequence[str], oov: str) -> list[str]:

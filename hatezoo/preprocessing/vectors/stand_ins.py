@@ -10,8 +10,7 @@ import numpy as np
 
 from hatezoo.data.hub import hub_file
 from hatezoo.errors import HatezooError
-from hatezoo.preprocessing.vectors.formats import Floats, FoundVectors
-from hatezoo.preprocessing.vectors.vector_file import content_digest
+from hatezoo.preprocessing.vectors.files import Floats, FoundVectors, content_digest
 
 TokenLists = Sequence[Sequence[str]]
 
@@ -40,9 +39,12 @@ class MiniLM:
         cls, dimension: int, *, download: bool = True, multilingual: bool = False
     ) -> "MiniLM":
         model = MULTILINGUAL_MINILM if multilingual else MINILM
-        tokenizer = _hub_file(model, "tokenizer.json", download)
+        tokenizer, weights = (
+            hub_file(model, name, "name a vector file", download)
+            for name in ("tokenizer.json", "model.safetensors")
+        )
         deviation = _MULTILINGUAL_DEVIATION if multilingual else STANDARD_DEVIATION
-        return cls(tokenizer, _hub_file(model, "model.safetensors", download), dimension, deviation)
+        return cls(tokenizer, weights, dimension, deviation)
 
     def fingerprint(self) -> str:
         return f"{content_digest(self.weights)}-{self.dimension}"
@@ -99,7 +101,8 @@ class Trained:
             workers=1,
             seed=seed,
         ).wv
-        table = _rescale(learnt.vectors - learnt.vectors.mean(axis=0))
+        table = learnt.vectors - learnt.vectors.mean(axis=0)
+        table = (table * (STANDARD_DEVIATION / (table.std() or 1.0))).astype(np.float32)
         rows = learnt.key_to_index
         return FoundVectors(
             self.dimension, {word: table[rows[word]] for word in words if word in rows}
@@ -135,11 +138,3 @@ def _pca_embeddings(weights: Path, dimension: int, deviation: float) -> Floats:
     scale = deviation / ((sample @ axes).std() or 1.0)
     parts = np.array_split(table, step)  # The whole of it in float64 would take gigabytes.
     return np.vstack([((part - mean) @ axes * scale).astype(np.float32) for part in parts])
-
-
-def _rescale(table: np.ndarray) -> Floats:
-    return (table * (STANDARD_DEVIATION / (table.std() or 1.0))).astype(np.float32)
-
-
-def _hub_file(model: str, name: str, download: bool) -> Path:
-    return hub_file(model, name, "name a vector file", download)

@@ -22,7 +22,7 @@ from hatezoo.kapil.recipe import (
     fit_vocabulary,
 )
 from hatezoo.preprocessing import Pipeline
-from hatezoo.preprocessing.steps.words import STOP_WORDS
+from hatezoo.preprocessing.steps import STOP_WORDS
 from hatezoo.preprocessing.vectors import VectorSource, catalogue, choose_vectors
 from hatezoo.reproduce.five_folds import (
     PATIENCE,
