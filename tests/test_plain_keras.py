@@ -12,6 +12,8 @@ from hatezoo import HatezooError, bicaps, deephate, kapil
 from hatezoo.cli.commands import models
 from hatezoo.registry import RECIPES
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 PAIRS = [(who, word) for who in ("cook", "pilot", "singer") for word in ("kind", "rotten")] * 3
 TEXTS = [f"That {who} is {word}" for who, word in PAIRS]
 LABELS = np.array([word == "rotten" for _, word in PAIRS], int)

@@ -15,6 +15,8 @@ from hatezoo.errors import UnavailableError
 from hatezoo.registry import RECIPES
 from hatezoo.training.fitting import assemble
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 POSTS = ["That cook is VILE!", "", "kind cats", "rotten cat, " * 9]
 
 

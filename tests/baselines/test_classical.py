@@ -20,6 +20,8 @@ from hatezoo.registry import RECIPES
 from hatezoo.scoring.runtimes import KerasNetwork
 from hatezoo.training.fitting import assemble
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 SAMPLE = load_corpus("sample")
 TRAINING, UNSEEN = SAMPLE.texts[::2], [*SAMPLE.texts[1:120:2], "", "zzzz"]
 CLASSES = np.unique(SAMPLE.labels[::2], return_inverse=True)[1]

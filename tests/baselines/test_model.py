@@ -7,6 +7,8 @@ from hatezoo.baselines.networks.recipe import FROM_SCRATCH as RECIPES
 from hatezoo.scoring.runtimes import KerasNetwork
 from hatezoo.storage.conversion import to_onnx
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 SMALL = {
     "num_classes": 3,
     "vocab_size": 9,

@@ -11,6 +11,8 @@ from hatezoo.bicaps import AttentionLayer, BiCapsConfig, CapsuleLayer, build_mod
 from hatezoo.errors import HatezooError
 from hatezoo.layers.lstm import lstm_implementation
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 SMALL = {"max_length": 6, "vocab_size": 11, "embedding_dim": 4, "lstm_units": 3}
 
 

@@ -16,6 +16,8 @@ from hatezoo.bicaps.tuned.spelling import LONGEST_TOKEN, Speller
 from hatezoo.preprocessing.encoding import padded
 from hatezoo.scoring.runtimes import OnnxNetwork, get_weights
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 COMMON = ["you", "a", "are", "an", "the", "idiot", "silly", "goose", "spray", "cool", "fool"]
 SPELL = Speller({*COMMON, "spay", "col"}, COMMON)
 SMALL = {"subwords": "characters", "subword_dim": 8, "vectors": None, "lstm_units": 6}
@@ -143,6 +145,8 @@ def test_without_minilm_the_error_names_the_way_out():
 
 def test_neither_padding_nor_neighbours_change_a_score():
     model = build_model({"variant": "tuned", "vocab_size": 9, "embedding_dim": 4, "lstm_units": 3})
+    rng = np.random.default_rng(0)
+    model.set_weights([rng.normal(0, 0.5, weight.shape) for weight in model.get_weights()])
     alone = model(np.array([[3, 1, 4]])).numpy()
     together = model(np.array([[3, 1, 4, 0, 0, 0], [5, 8, 2, 6, 5, 0], [4, 1, 3, 0, 0, 0]])).numpy()
     np.testing.assert_allclose(together[:1], alone, atol=1e-6)

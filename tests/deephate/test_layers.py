@@ -13,6 +13,8 @@ from hatezoo.deephate.layers import TorchLinear
 from hatezoo.errors import HatezooError
 from hatezoo.layers.lstm import lstm_implementation
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 masks = arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=4)).map(
     lambda mask: np.hstack([mask[::-1, -1:] & mask[:, :1], mask, mask[:, -1:]])
 )

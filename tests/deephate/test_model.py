@@ -13,6 +13,8 @@ from hatezoo.deephate.recipe import SEMANTIC_EMBEDDINGS
 from hatezoo.errors import HatezooError
 from hatezoo.scoring.runtimes import KerasNetwork
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 REFERENCE = Path(__file__).parents[1] / "reference" / "deephate.npz"
 SMALL = {
     "max_length": 6,

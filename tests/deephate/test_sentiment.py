@@ -13,6 +13,8 @@ from hatezoo.deephate.sentiment import (
 )
 from hatezoo.deephate.sentiment_classifier import train_classifier
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 START = np.random.default_rng(0).uniform(-0.25, 0.25, (12, 8)).astype(np.float32)
 START[0] = 0
 

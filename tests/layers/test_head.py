@@ -13,6 +13,8 @@ from hatezoo.recipe import split_outputs
 from hatezoo.registry import RECIPES
 from hatezoo.training.fitting import assemble
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 NAN = float("nan")
 POSTS = ["rotten cook", "kind cook", "rotten pilot", "kind pilot", "rotten cat", "kind cat"]
 LABELS = np.array([[1, 1], [0, 1], [1, 0], [0, NAN], [NAN, 0], [0, 0]])
@@ -41,6 +43,7 @@ def test_attributes_follow_the_classes_and_a_missing_one_is_not_trained(tmp_path
     sizes = {"vocab_size": 9, "embedding_dim": 4, "lstm_units": 2}
     config = TunedConfig(num_classes=3, num_attributes=2, **sizes)
     model, pieces = build_model(config), np.array([[1, 2, 0], [3, 4, 5]])
+    model.run_eagerly = True  # Tracing would take longer than the step.
     model.train_on_batch(pieces, np.array([[0, 1, 0, 1, NAN], [NAN, NAN, NAN, 1, NAN]]))
     trained, untouched = model.get_layer("attributes").bias.numpy()
     assert trained > 0 and untouched == 0

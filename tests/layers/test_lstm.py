@@ -11,6 +11,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from hatezoo.layers.lstm import FastLSTM, keras2_hard_sigmoid, lstm_implementation
 from hatezoo.layers.recurrence import pack_masked, pack_padded
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 token_grids = arrays(
     np.int32, array_shapes(min_dims=2, max_dims=2, max_side=5), elements=st.integers(0, 3)
 )

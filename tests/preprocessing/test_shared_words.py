@@ -12,6 +12,8 @@ from hatezoo.errors import HatezooWarning
 from hatezoo.preprocessing.vocabulary import document_frequencies
 from hatezoo.registry import all_recipes, get_recipe
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 with (Path(__file__).parents[1] / "fixtures/cases/training/secrets.csv").open(
     encoding="utf-8"
 ) as file:
