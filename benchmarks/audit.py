@@ -106,19 +106,21 @@ def audit_one(
     return {"model": result.model, "sections": result.sections}
 
 
-def with_new_speed(record: dict[str, Any], entry: ModelToAudit, max_posts: int) -> dict[str, Any]:
-    """An earlier record with a new speed, since speeds compare only within one run."""
+def updated(
+    record: dict[str, Any], entry: ModelToAudit, max_posts: int, sections: Sequence[str]
+) -> dict[str, Any]:
+    """An earlier record with these sections measured again, or else marked as not run."""
     if "sections" not in record:
         return record
-    note(f"Timing {entry.title}.")
+    note(f"Updating {entry.title}.")
     try:
         with entry.open() as model:
-            speed = audit(
-                model, sections="speed", trained_on=entry.trained_on, max_posts=max_posts
+            found = audit(
+                model, sections=sections, trained_on=entry.trained_on, max_posts=max_posts
             ).sections
     except HatezooError as error:
-        speed = {"speed": {"not_run": str(error)}}
-    return record | {"sections": record["sections"] | speed}
+        found = {name: {"not_run": str(error)} for name in sections}
+    return record | {"sections": record["sections"] | found}
 
 
 def earlier_run(path: Path, max_posts: int) -> dict[str, Any]:
@@ -139,13 +141,15 @@ def corpus_matrix(recipe: str, max_posts: int) -> dict[str, Any]:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.audit", description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--models", nargs="*", choices=MODELS, default=list(MODELS))
     parser.add_argument("--max-posts", type=int, default=2_000, help="from each corpus")
     parser.add_argument("--no-matrix", action="store_true", help="skip training tfidf on each")
     parser.add_argument(
         "--update",
-        action="store_true",
-        help="keep the recorded matrix and other models' figures, and only time those models again",
+        nargs="*",
+        choices=[name for name in SECTIONS if name not in _TOXICITY_SECTIONS],
+        help="keep the recorded matrix and other models' figures, but for these sections; by "
+        "default their speed, since speeds compare only within one run",
     )
     parser.add_argument("--reports", type=Path, help="a folder for each model's HTML report")
     parser.add_argument("--out", type=Path, default=Path("results"), help="for audit.json")
@@ -156,13 +160,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     run: dict[str, Any] = {"hardware": hardware(), "versions": versions()}
     run |= {"date": datetime.now(UTC).date().isoformat(), "max_posts": options.max_posts}
-    earlier = earlier_run(path, options.max_posts) if options.update else {}
+    earlier = earlier_run(path, options.max_posts) if options.update is not None else {}
     run["models"] = {}
     for name, entry in MODELS.items():
         if name in options.models:
             run["models"][name] = audit_one(name, entry, options.max_posts, options.reports)
         elif record := earlier.get("models", {}).get(name):
-            run["models"][name] = with_new_speed(record, entry, options.max_posts)
+            run["models"][name] = updated(
+                record, entry, options.max_posts, options.update or ["speed"]
+            )
     if "rows" in earlier.get("matrix", {}):
         run["matrix"] = earlier["matrix"]
     elif options.no_matrix:
