@@ -1,13 +1,16 @@
-"""The README's two tables, in words that need no paper at hand, and the preset's own figures."""
+"""The README's figures, in words that need no paper at hand, and the preset's own."""
 
 import json
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from statistics import median
 from types import ModuleType
 from typing import Any
 from zipfile import ZipFile
 
+from benchmarks.preset import PEER
+from benchmarks.timing import median_ratio
 from hatezoo.experiments.folds import CV
 from hatezoo.experiments.jobs import NOT_RUN, Store
 from hatezoo.reports.tables import markdown_table, score
@@ -27,31 +30,34 @@ _AUDIT_COLUMNS = {
 
 
 def preset_table(audit: Mapping[str, Any]) -> str:
-    """Each audited model's AUC and speed."""
+    """Each audited model's AUC. Speeds come from the benchmarks, so that a model has only one."""
     lines = []
     for record in audit["models"].values():
         if sections := record.get("sections"):
             aucs = (_figure(sections, path) for path in _AUDIT_COLUMNS.values())
-            speed = _figure(sections, "speed posts_per_second")
-            lines.append(
-                [
-                    record["model"]["name"],
-                    *(NOT_RUN if auc is None else score(auc) for auc in aucs),
-                    NOT_RUN if speed is None else int(float(f"{speed:.2g}")),
-                ]
-            )
-    table = markdown_table(["model", *_AUDIT_COLUMNS, "posts a second"], lines)
-    return f"{table}\n\nSpeed is from raw text to score, in one pass on {audit['hardware']}."
+            cells = (NOT_RUN if auc is None else score(auc) for auc in aucs)
+            lines.append([record["model"]["name"], *cells])
+    return markdown_table(["model", *_AUDIT_COLUMNS], lines)
+
+
+def preset_speed(benchmark: Mapping[str, Any]) -> str:
+    """The preset's speed on tweets, beside its peer's if that was measured."""
+    rates = next(row["rates"] for row in benchmark["rows"] if row["kind"] == "tweets")
+    speed = f"The preset scores {median(rates['preset']):,.0f} tweets a second"
+    if PEER in rates:
+        speed += f", {median_ratio(rates['preset'], rates[PEER]):.2f}× the speed of {PEER}"
+    return f"{speed}, on {benchmark['hardware']}."
 
 
 def papers_table(results: Path) -> str:
-    """Each paper's main model on each of its corpora, beside the published score and TF-IDF's."""
+    """Each paper's main model on each of its tasks, beside the published score and TF-IDF's."""
     lines = [
         *_bicapshate(Store(results, "bicapshate")),
         *_five_folds(Store(results, "deephate"), "DeepHate", deephate),
         *_five_folds(Store(results, "kapil"), "Kapil et al.'s best", kapil),
     ]
-    return markdown_table(["model", "corpus", "score", "published", "ours", "TF-IDF"], lines, 3)
+    header = ["model", "task", "published", "ours, same protocol", "ours, held out", "TF-IDF"]
+    return markdown_table(header, lines, 2)
 
 
 def preset_facts(path: Path) -> str:
@@ -77,18 +83,19 @@ def _figure(found: Any, path: str) -> float | None:
 
 
 def _bicapshate(store: Store) -> Iterator[list[Any]]:
-    """The balanced tasks, which have several seeds."""
+    """Every task of the main run. The paper's F1 is taken to be a mean over training batches."""
     for rows in bicapshate.setups(store.rows())[:1]:
-        for row in records(bicapshate.headline(rows).query("task == 'balanced'")):
-            ours = score(row["mean"], row.get("sd", math.nan))
-            corpus = f"{_CORPORA[row['corpus']]}, balanced"
-            yield ["BiCapsHate", corpus, "F1 of hate", row["paper_f1"], ours, row["floor_f1"]]
+        for row in records(bicapshate.headline(rows)):
+            task = f"{_CORPORA[row['corpus']]}, {row['task']}"
+            like_for_like = row["paper_f1"], row["train_mean_f1"]
+            held_out = score(row["mean"], row.get("sd", math.nan))
+            yield ["BiCapsHate", task, *like_for_like, held_out, row["floor_f1"]]
 
 
 def _five_folds(store: Store, model: str, report: ModuleType) -> Iterator[list[Any]]:
-    """The main run's cross-validated scores."""
+    """The main run's cross-validated scores. These papers' own protocol holds posts out."""
     for rows in by_setup(store.rows())[:1]:
         for row in records(report.headline(rows).sort_values("corpus")):
             if row.get("test", CV) == CV:
                 corpus = _CORPORA.get(row["corpus"], row["corpus"])
-                yield [model, corpus, "weighted F1", *map(row.get, ("paper", "ours", "tfidf"))]
+                yield [model, corpus, row.get("paper"), row["ours"], "the same", row.get("tfidf")]

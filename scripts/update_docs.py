@@ -39,7 +39,7 @@ def pages(root: Path) -> list[Path]:
 def recorded_tables(results: Path) -> dict[str, str]:
     """Every table by its name. One whose run is missing says so."""
     runs = {path.stem: json.loads(path.read_bytes()) for path in results.glob("*.json")}
-    optional = (*_SINGLE_TABLES, "readme-preset", "learning-curves", "edos")
+    optional = (*_SINGLE_TABLES, "readme-preset", "readme-speed", "learning-curves", "edos")
     tables = dict.fromkeys(optional, _NOT_RECORDED) | audit_tables.tables(runs.get("audit"))
     tables["readme-papers"] = readme_tables.papers_table(results)
     tables["preset-facts"] = readme_tables.preset_facts(Path(PRESETS["default"]))
@@ -47,6 +47,8 @@ def recorded_tables(results: Path) -> dict[str, str]:
         tables["readme-preset"] = readme_tables.preset_table(runs["audit"])
     if "benchmarks" in runs:
         tables |= benchmark_tables(runs["benchmarks"])
+    if "preset" in runs.get("benchmarks", {}):
+        tables["readme-speed"] = readme_tables.preset_speed(runs["benchmarks"]["preset"])
     for name in runs.keys() & _SINGLE_TABLES:
         tables[name] = import_module(f"benchmarks.{name.replace('-', '_')}").table(runs[name])
     if (curves := results / "learning-curves" / "runs.csv").exists():

@@ -4,7 +4,7 @@ import pytest
 from benchmarks import learning_curves
 from hatezoo.errors import HatezooError
 from hatezoo.experiments.jobs import Job, Outcome, Store
-from scripts.readme_tables import preset_table
+from scripts.readme_tables import preset_speed, preset_table
 from scripts.update_docs import is_current, main, regenerated
 
 OUTPUT = "<!-- generated: output -->\n{}<!-- end -->\n"
@@ -63,13 +63,13 @@ def test_check_fails_until_the_pages_are_updated(tmp_path):
     columns |= {"protocol": "full", "variant": "original", "seed": 42}
     for at, (more, f1) in enumerate([({}, 0.5), ({"system": "bicaps"}, 0.7), ({"system": "x"}, 0)]):
         job = Job(name=f"job {at}", setup="one", columns=columns | more, settings={}, work=print)
-        scores = {"heldout_f1": f1, "floor_f1": 0.25}
+        scores = {"train_mean_f1": f1 + 0.3, "heldout_f1": f1, "floor_f1": 0.25}
         Store(tmp_path / "results", "bicapshate").save(job, Outcome(scores))
 
     assert main([*root, "--check"]) == 1
     assert readme.read_text() == page
     assert main(root) == 0
-    assert "Davidson, balanced | F1 of hate | 0.900 | 0.600 ± 0.141 | 0.250" in squeezed(
+    assert "Davidson, balanced | 0.900 | 0.800 | 0.600 ± 0.141 | 0.250" in squeezed(
         readme.read_text()
     )
     assert main([*root, "--check"]) == 0
@@ -90,10 +90,16 @@ def test_only_the_named_pages_are_updated(tmp_path):
 def test_the_presets_table_says_what_was_not_run():
     surge = {"surge-toxicity": {"attributes": {"toxicity": {"auc": 0.75}}}}
     sections = {"attributes": {"corpora": surge}, "hatecheck": {"auc": 0.5}}
-    sections["speed"] = {"posts_per_second": 1234.5}
     models = {"a": {"model": {"name": "ours"}, "sections": sections}}
-    table = preset_table({"hardware": "an abacus", "models": models})
-    assert "| ours | 0.750 | not run | 0.500 | 1,200 |" in squeezed(table)
+    table = preset_table({"models": models})
+    assert "| ours | 0.750 | not run | 0.500 |" in squeezed(table)
+
+
+def test_the_presets_speed_is_the_median_on_tweets():
+    rates = {"preset": [1000, 2000, 9000], "alt-profanity-check": [4000, 8000, 9000]}
+    rows = [{"kind": "long comments", "rates": {"preset": [1]}}, {"kind": "tweets", "rates": rates}]
+    speed = preset_speed({"hardware": "an abacus", "rows": rows})
+    assert "2,000 tweets a second, 0.25× the speed of alt-profanity-check" in speed
 
 
 def test_learning_curves_average_the_corpora_within_each_draw():
