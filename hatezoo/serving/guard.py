@@ -177,7 +177,7 @@ def _parse(body: bytes, body_type: type[BaseModel]) -> BaseModel:
 
 def _json_object(body: bytes) -> dict[str, Any]:
     try:
-        fields = json.loads(body)
+        fields = json.loads(body, strict=False)  # A template leaves a comment's line breaks raw.
     except json.JSONDecodeError as error:
         # Google also takes bare names, single quotes and trailing commas.
         try:

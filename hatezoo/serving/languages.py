@@ -2,6 +2,7 @@
 
 import asyncio
 
+from hatezoo.adapted.recipe import AdaptedConfig
 from hatezoo.preprocessing.language import (
     ENGLISH,
     MIXED,
@@ -19,7 +20,9 @@ _SHORT_POST = 500
 def model_languages(scorer: Scorer) -> list[str]:
     """The ISO 639 codes of the languages that a model knows; none if it does not say which."""
     if (language := scorer.config.language) not in (None, "auto"):
-        return [] if language == MIXED else [str(language)]
+        # A model that was adapted to another language still holds the preset.
+        kept = [ENGLISH] if isinstance(scorer.config, AdaptedConfig) and language != ENGLISH else []
+        return [] if language == MIXED else [str(language), *kept]
     return [ENGLISH] if scorer.provenance.get("data", {}).get("english", True) else []
 
 

@@ -131,6 +131,7 @@ def test_what_cannot_be_judged_is_said(page, find, submit):
     assert "German" in find("#reason")[0].text and not find("#scores")[0].is_displayed()
     assert submit("Мне кажется, что эта статья совсем не интересная, fool") == "Not flagged"
     assert "Much of the post looks like Russian" in find("#reason")[0].text
+    assert submit("да") == "Cannot judge" and "another language" in find("#reason")[0].text
 
 
 def test_an_old_result_is_marked_and_a_slow_request_ends(page, browser, find, wait, submit):

@@ -110,6 +110,17 @@ def test_sentences():
 def test_googles_loose_json_is_accepted(service):
     reply = analyze(service, languages="en-GB", client_token="t", doNotStore="true", context=None)
     assert (reply["languages"], reply["clientToken"]) == (["en-GB"], "t")
+    # 1 : 8 : 3, so the comment was read past its raw line break.
+    body = '{"comment": {"text": "you\nfool", "type": "plain_text"}, "requestedAttributes": %s}'
+    data = body % '{"TOXICITY": {"scoreType": "1"}}'
+    reply = service.call("POST", "/v1alpha1/comments:analyze", data=data).json()
+    assert summaries(reply) == {"TOXICITY": 0.333333}
+
+
+@pytest.mark.parametrize("code", ["", "auto", "und"])
+def test_a_language_that_is_not_set_is_detected(service, code):
+    assert analyze(service, languages=[code])["languages"] == ["en"]
+    assert analyze(service, GERMAN, languages=[code])["error"]["message"].endswith("languages: de")
 
 
 @pytest.mark.parametrize(
@@ -181,6 +192,12 @@ def test_the_languages_are_the_models(start, monkeypatch):
 @pytest.fixture
 def adapted():
     return load_scorer(Path(__file__).parents[1] / "fixtures" / "version-2-adapted.hatezoo")
+
+
+def test_a_model_adapted_to_another_language_keeps_english(adapted):
+    for language, known in {"de": ["de", "en"], "en": ["en"], "mul": []}.items():
+        adapted.config = replace(adapted.config, language=language)
+        assert model_languages(adapted) == known
 
 
 def toxicity(scorer, rows):

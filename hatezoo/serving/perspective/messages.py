@@ -26,9 +26,9 @@ def invalid(
 
 
 def _enum(*names: str) -> BeforeValidator:
-    """In Google's JSON, a value of an enumeration is its name or its number."""
-    numbered = dict(enumerate(names))
-    return BeforeValidator(lambda value: numbered.get(value) if type(value) is int else value)
+    """In Google's JSON, a value of an enumeration is its name, in any case, or its number."""
+    spelled = {key: name for number, name in enumerate(names) for key in (name, str(number))}
+    return BeforeValidator(lambda value: spelled.get(str(value).upper(), value))
 
 
 _TextType = Annotated[str, _enum("TEXT_TYPE_UNSPECIFIED", "PLAIN_TEXT", "HTML")]
@@ -94,6 +94,12 @@ class CommentRequest(_Message):
     @classmethod
     def _as_list(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
+
+    @field_validator("languages")
+    @classmethod
+    def _named(cls, codes: list[str]) -> list[str]:
+        """A client whose language is not set sends one of these. They ask for detection."""
+        return [code for code in codes if code.strip().lower() not in ("", "auto", "und")]
 
 
 class AnalyzeCommentRequest(CommentRequest):
