@@ -22,6 +22,7 @@ PAGE_START = page_start(
 )
 
 _LEVELS = 4
+_LEAST_FULL_WEIGHT = 0.25
 _LISTED_WORDS = 5
 _LISTED_LENGTH = 40
 _BAR_LENGTH = 12
@@ -118,7 +119,7 @@ def as_text(explanation: Explanation, *, colour: bool) -> str:
         lines.append(f"  {_marked(explanation, mark, lambda _: ' ')}")
     heaviest = _top_words(explanation)
     for word, weight in heaviest:
-        length = round(_BAR_LENGTH * abs(weight / heaviest[0][1]))
+        length = round(_BAR_LENGTH * abs(weight) / _full_weight(explanation))
         bar = ("+" if weight > 0 else "-") * length
         lines.append(f"  {_number(explanation, weight):>8}  {bar:<{_BAR_LENGTH}}  {word}")
     if not heaviest:
@@ -162,7 +163,7 @@ def _marked(
 ) -> str:
     """The post, with each word passed to `mark` with its weight and its level of shading."""
     text, pieces, done = explanation.text, [], 0
-    peak = max((abs(weight) for _, _, weight in explanation.words), default=0)
+    peak = _full_weight(explanation)
     for start, end, weight in explanation.words:
         if 0 < done < start:  # Chinese and Thai have no gap between their words.
             pieces.append(space(text[done:start]))
@@ -170,6 +171,15 @@ def _marked(
         pieces.append(mark(text[start:end], weight, level))
         done = end
     return "".join(pieces)
+
+
+def _full_weight(explanation: Explanation) -> float:
+    """The weight that gets the deepest shade and the longest bar. A harmless post has none such.
+
+    The other methods' weights are tiny when a model is sure, and count only beside each other.
+    """
+    least = _LEAST_FULL_WEIGHT if explanation.method == "phrases" else 0
+    return max([least, *(abs(weight) for _, _, weight in explanation.words)])
 
 
 def _top_words(explanation: Explanation) -> list[tuple[str, float]]:
@@ -188,7 +198,8 @@ def _shortened(word: str) -> str:
 
 def _number(explanation: Explanation, weight: float) -> str:
     sign = "" if explanation.method == "gradient" else "+"
-    return f"{weight:{sign}{'.3f' if abs(weight) >= 0.001 else '.0e'}}"
+    is_plain = explanation.method == "phrases" or abs(weight) >= 0.001
+    return f"{weight:{sign}{'.3f' if is_plain else '.0e'}}"
 
 
 def _why_no_words(explanation: Explanation) -> str:

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 from hypothesis import given
@@ -45,6 +46,16 @@ def test_plain_text_gives_direction_and_size():
         "    -0.200  ------        kind",
         "    +2e-05                cook",
     ]
+
+
+def test_by_default_small_weights_look_small():
+    harmless = replace(explained("lovely day", [0.02, 0.0004]), method="phrases")
+
+    assert str(harmless).splitlines()[2:] == [
+        "    +0.020  +             lovely",
+        "    +0.000                day",
+    ]
+    assert "<mark" not in harmless.to_html() and "\x1b" not in as_text(harmless, colour=True)
 
 
 def test_top_words_are_those_for_the_class():
