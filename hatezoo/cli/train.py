@@ -21,7 +21,7 @@ from hatezoo.cli.inputs import (
 )
 from hatezoo.cli.settings import checked_settings, format_value, parse_settings
 from hatezoo.console import note, printable
-from hatezoo.errors import HatezooError
+from hatezoo.errors import HatezooError, warn
 from hatezoo.files import user_path
 
 if TYPE_CHECKING:
@@ -89,8 +89,17 @@ def train(
     scorer.provenance["data"] = posts_record(posts)
     if all(map(is_corpus, sources)):  # Of a private file, it would confirm a guess at one post.
         scorer.provenance["data"]["sha256"] = posts_digest(posts)
+    was_calibrated = _is_calibrated(out)
     classifier.save(out)
     print(_summary(scorer, described, _labels(data), changes, out, pretrained))
+    if was_calibrated:
+        warn(f"The model that {out} held was calibrated, and this one is not. Calibrate it again.")
+
+
+def _is_calibrated(path: str) -> bool:
+    with suppress(HatezooError):
+        return user_path(path).is_file() and "calibration" in open_model(path).provenance
+    return False
 
 
 def _training_posts(sources: list[str], reading: dict[str, Any], benign_label: Any) -> "Corpus":

@@ -145,6 +145,9 @@ def test_only_our_own_files_are_replaced(hatezoo, fits, model_path, attributes_m
     for command in (
         (*calibrate, "--out=ours", "--model=ours"),
         *[(*calibrate, "--out=copy", "--model", attributes_model)] * 2,
-        ("train", case, "--out=ours"),
     ):
         assert hatezoo(*command).status == 0
+    # The first replaces a calibrated model.
+    for is_warned in (True, False):
+        result = hatezoo("train", case, "--out=ours")
+        assert (result.status, "Calibrate it again" in result.err) == (0, is_warned)
