@@ -46,19 +46,30 @@ def train(
         fit: Takes the steps, in place of `model.fit`.
         **fit_options: Further arguments of `fit`, such as `epochs` and `validation_data`.
     """
-    from keras.callbacks import EarlyStopping, SwapEMAWeights, TerminateOnNaN
+    from keras.callbacks import EarlyStopping, LambdaCallback, SwapEMAWeights, TerminateOnNaN
 
     callbacks = [*callbacks, TerminateOnNaN()]
     if model.optimizer.use_ema:  # Validate and keep the moving average of the weights.
         callbacks.insert(0, SwapEMAWeights(swap_on_epoch=True))
     stopping = None
+    best: list[tuple[keras.Variable, np.ndarray]] = []
     if patience is not None:
         mode = "min" if monitor.endswith("loss") else "max"
-        stopping = EarlyStopping(monitor, patience=patience, mode=mode, restore_best_weights=True)
-        callbacks.append(stopping)
+        stopping = EarlyStopping(monitor, patience=patience, mode=mode)
+        # Keras would also copy the frozen layers, which are most of a multilingual transformer.
+        frozen = {id(one) for layer in model.layers if not layer.trainable for one in layer.weights}
+
+        def keep_if_best(epoch: int, _logs: Any) -> None:
+            if stopping.best_epoch == epoch:
+                best.clear()
+                best.extend((one, one.numpy()) for one in model.weights if id(one) not in frozen)
+
+        callbacks += [stopping, LambdaCallback(on_epoch_end=keep_if_best)]
     fit = fit or partial(model.fit, verbose=0)
     run = fit(*examples, callbacks=callbacks, **fit_options)
-    if not all(np.isfinite(values).all() for values in model.get_weights()):
+    for weight, values in best:
+        weight.assign(values)
+    if not all(np.isfinite(weight.numpy()).all() for weight in model.trainable_weights):
         raise HatezooError("Training diverged: the weights overflowed. Lower learning_rate.")
     return run.history, stopping.best_epoch + 1 if stopping else len(run.epoch)
 

@@ -135,6 +135,11 @@ class KerasNetwork:
         return get_weights(self.model)
 
     @property
+    def variables(self) -> dict[str, Any]:
+        """The live variables, named as in `weights`."""
+        return _variables(self.model)
+
+    @property
     def signature(self) -> list[Any]:
         """A named `tf.TensorSpec` for each argument of `forward`."""
         import tensorflow as tf

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import keras
@@ -26,14 +26,19 @@ _LARGE_VARIABLE = 500_000  # Numbers: an embedding matrix, or a transformer's ke
 def to_onnx(
     forward: Callable[..., tf.Tensor],
     signature: Sequence[Any],
-    variables: Sequence[keras.Variable] = (),
+    variables: Mapping[str, keras.Variable] | None = None,
+    self_contained: bool = True,
 ) -> onnx.ModelProto:
-    """A self-contained graph of `forward`, with the signature's inputs and the output `OUTPUT`.
+    """A graph of `forward`, with the signature's inputs and the output `OUTPUT`.
 
     tf2onnx holds many copies of every constant. So the large ones among the model's
-    `variables` go through it as inputs, and get their values afterwards.
+    `variables` go through it as inputs, and get their values afterwards; or, unless the graph is
+    to be `self_contained`, only their names, as external data.
     """
-    large = [one for one in variables if np.prod(one.shape) >= _LARGE_VARIABLE]
+    named = {
+        k: one for k, one in (variables or {}).items() if np.prod(one.shape) >= _LARGE_VARIABLE
+    }
+    large = list(named.values())
     specs = [tf.TensorSpec(one.shape, one.dtype, f"variable_{at}") for at, one in enumerate(large)]
     count, signature = len(signature), [*signature, *specs]
 
@@ -60,8 +65,15 @@ def to_onnx(
     if unknown := {node.op_type for node in model.graph.node if not onnx.defs.has(node.op_type)}:
         raise HatezooError(f"ONNX has no {', '.join(sorted(unknown))}. Build on other operations.")
     del model.graph.input[count:]
-    for spec, variable in zip(specs, large, strict=True):
-        model.graph.initializer.append(onnx.numpy_helper.from_array(variable.numpy(), spec.name))
+    _rename_inputs(model.graph, {spec.name: name for spec, name in zip(specs, named, strict=True)})
+    for name, variable in named.items():
+        kind = onnx.helper.np_dtype_to_tensor_dtype(np.dtype(variable.dtype))
+        constant = model.graph.initializer.add(name=name, dims=variable.shape, data_type=kind)
+        if self_contained:
+            constant.raw_data = variable.numpy().tobytes()
+        else:
+            constant.data_location = onnx.TensorProto.EXTERNAL
+            constant.external_data.add(key="location", value=name)
     for value in (*model.graph.input, *model.graph.output):
         value.type.tensor_type.shape.dim[0].dim_param = "batch"
     return model
@@ -70,7 +82,7 @@ def to_onnx(
 def convert(network: KerasNetwork, graph: onnx.ModelProto | None = None) -> OnnxNetwork:
     """The network with its present weights, in ONNX. It is traced unless a `graph` is given."""
     if graph is None:
-        graph = to_onnx(network.forward, network.signature, network.model.weights)
+        graph = to_onnx(network.forward, network.signature, network.variables, self_contained=False)
     weights = network.weights
     external = leave_out(graph, weights)
     return OnnxNetwork(graph.SerializeToString(), weights, external)
@@ -80,6 +92,9 @@ def leave_out(model: onnx.ModelProto, weights: Weights) -> list[str]:
     """Take out of the graph the constants that repeat one of `weights`, and return those names."""
     renamed: dict[str, str] = {}
     for constant in model.graph.initializer:
+        if constant.external_data:
+            renamed[constant.name] = constant.name
+            continue
         values = onnx.numpy_helper.to_array(constant)
         if values.nbytes < _SMALLEST_EXTERNAL:
             continue

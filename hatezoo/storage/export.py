@@ -80,7 +80,7 @@ def _write_savedmodel(network: KerasNetwork, path: Path) -> None:
 def _write_onnx(network: KerasNetwork, path: Path) -> None:
     from hatezoo.storage.conversion import to_onnx
 
-    graph = to_onnx(network.forward, network.signature, network.model.weights)
+    graph = to_onnx(network.forward, network.signature, network.variables)
     path.write_bytes(graph.SerializeToString())
 
 

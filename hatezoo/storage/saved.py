@@ -34,12 +34,11 @@ _LABEL_TYPES = (str, int, float, bool)
 def save_scorer(scorer: Scorer, path: PathLike, compress: bool = False) -> None:
     """Write everything that scoring needs. Only a saved model is replaced, and only on success."""
     check_output(path, "a saved model", is_saved_model)
-    manifest, weights = describe(scorer), scorer.network.weights
+    manifest = describe(scorer)
     files = {
         FEATURIZER: to_json(scorer.featurizer.state()),
         SEEN: to_json([run.state() for run in scorer.seen]),
     }
-    manifest |= {"weights": list(weights), "external_weights": None}
     try:
         network = _checked_onnx(scorer)
     except Exception as error:  # Whatever went wrong, the training must not be lost.
@@ -48,8 +47,11 @@ def save_scorer(scorer: Scorer, path: PathLike, compress: bool = False) -> None:
             f"The network could not be converted to ONNX ({reason}). It is saved without that, "
             "so scoring with it will need TensorFlow."
         )
+        weights, external = scorer.network.weights, None
     else:
-        files[GRAPH], manifest["external_weights"] = network.graph, network.external
+        files[GRAPH], weights, external = network.graph, network.weights, network.external
+        del network  # Its session holds another copy of the weights.
+    manifest |= {"weights": list(weights), "external_weights": external}
     files |= {_weight_file(name): _to_npy(values) for name, values in weights.items()}
     write_archive(path, manifest, files, compress)
 

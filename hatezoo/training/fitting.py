@@ -144,7 +144,7 @@ def fit_scorer(
         weights[is_training],
         loss.posts[is_training].tolist(),
     )
-    network = KerasNetwork(model)
+    network, fitted = KerasNetwork(model), replace(fitted, tables={})  # The model has copies.
 
     def dataset(part: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
         inputs = network.arrange(fitted.featurizer.transform(loss.posts[part].tolist()))
@@ -167,7 +167,7 @@ def fit_scorer(
             targets,
             sample_weight=sample_weight,
             validation_data=dataset(~is_training) if held_out.any() else None,
-            validation_batch_size=max(config.batch_size, 256),
+            validation_batch_size=max(config.batch_size, min(8 * config.batch_size, 256)),
             batch_size=config.batch_size,
             epochs=config.epochs,
             patience=options.patience if held_out.any() else None,
