@@ -29,6 +29,8 @@ _DECIMAL = re.compile(r"[-+]?\d+(?:\.\d+|e-\d+)")
 _NOT_RECORDED = "Not recorded."
 _SINGLE_TABLES = ("serving", "perspective", "hard-comments", "picking", "serious-abuse")
 """Each is results/NAME.json, which the `table` of the benchmark of that name renders."""
+_COMPARISONS = ("edos", "languages")
+"""Each is a folder of results/ that `compare` wrote."""
 
 
 def pages(root: Path) -> list[Path]:
@@ -39,7 +41,7 @@ def pages(root: Path) -> list[Path]:
 def recorded_tables(results: Path) -> dict[str, str]:
     """Every table by its name. One whose run is missing says so."""
     runs = {path.stem: json.loads(path.read_bytes()) for path in results.glob("*.json")}
-    optional = (*_SINGLE_TABLES, "readme-preset", "readme-speed", "learning-curves", "edos")
+    optional = (*_SINGLE_TABLES, "readme-preset", "readme-speed", "learning-curves", *_COMPARISONS)
     tables = dict.fromkeys(optional, _NOT_RECORDED) | audit_tables.tables(runs.get("audit"))
     tables["readme-papers"] = readme_tables.papers_table(results)
     tables["preset-facts"] = readme_tables.preset_facts(Path(PRESETS["default"]))
@@ -54,9 +56,10 @@ def recorded_tables(results: Path) -> dict[str, str]:
     if (curves := results / "learning-curves" / "runs.csv").exists():
         tables["learning-curves"] = learning_curves.table(pd.read_csv(curves))
         tables["learning-curves"] += _report_link(curves, "each corpus's curves")
-    if (edos := results / "edos" / "scores.md").exists():
-        tables["edos"] = edos.read_text(encoding="utf-8").strip()
-        tables["edos"] += _report_link(edos, "the costs")
+    for name in _COMPARISONS:
+        if (scores := results / name / "scores.md").exists():
+            tables[name] = scores.read_text(encoding="utf-8").strip()
+            tables[name] += _report_link(scores, "the costs")
     return tables
 
 
