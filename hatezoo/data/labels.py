@@ -251,11 +251,11 @@ def _why_no_class(key: str, keys: Set[str]) -> str | None:
     """What is wrong with a label among `keys` that is a list, joined labels or a stray fraction."""
     if re.fullmatch(r"0?[.,][0-9]*[2-9][0-9]*|[0-9.]+ ?%", key):
         return "a fraction. Make every label a number from 0 to 1, written as 0.6."
-    # A space or a slash is common within one name, so there all the parts must be labels.
-    for separators, enough in (("[#|;,]", any), ("[ /+&]+", all)):
-        parts = [label_key(part) for part in re.split(separators, key)]
+    # A comma may be within one name, so a part must be a label; with a space or a slash, all must.
+    for separators, enough in (("[#|]", bool), ("[;,]", any), ("[ /+&]+", all)):
+        parts = [label_key(part) for part in re.split(separators, key) if part]
         is_vector = set(parts) <= {"0", "1"}
-        is_joined = parts[1:] and (is_vector or enough(part in keys for part in parts))
+        is_joined = parts[1:] and (is_vector or enough([part in keys for part in parts]))
         if is_joined or _LIST_OR_OBJECT.fullmatch(key):
             return (
                 "which is a list of labels, not a class. Give each harmful label a column of 0 "

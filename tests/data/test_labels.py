@@ -196,3 +196,10 @@ def test_a_sparse_matrix_is_a_table_and_one_column_is_not():
 def test_bad_tables(labels, message):
     with pytest.raises(HatezooError, match=message):
         encode_posts(["a", "b"], labels).require_benign().check_learnable()
+
+
+@pytest.mark.parametrize("joined", ["rude#spam", "rude|spam"])
+def test_joined_labels_are_refused_though_no_part_occurs_alone(joined):
+    with pytest.raises(HatezooError, match="a list of labels"):
+        encoded(["ok", joined])
+    assert encoded(["ok", "#spam"]).classes == ["#spam", "ok"]
