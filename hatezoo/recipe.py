@@ -5,7 +5,7 @@ Training, saving, scoring and reproducing are written once, against these three.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from importlib import import_module
 from numbers import Integral, Real
@@ -155,6 +155,11 @@ class Featurizer(ABC):
     @abstractmethod
     def encode(self, cleaned: Sequence[str]) -> Inputs:
         """Encode cleaned posts as the network's inputs. A long one is truncated as in its paper."""
+
+    @property
+    def common_words(self) -> Container[str]:
+        """Words that were frequent in training, and so show that a post is in a known language."""
+        return ()
 
     def width(self, window: str) -> int:
         """A sort key that grows with a window's encoded length, to batch similar lengths."""

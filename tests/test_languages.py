@@ -19,7 +19,7 @@ from hatezoo.cli import main
 from hatezoo.data.splits import near_key
 from hatezoo.errors import StandInWarning
 from hatezoo.preprocessing import load_vectors
-from hatezoo.preprocessing.language import WORDS_ONLY, corpus_language, many_are_not_in
+from hatezoo.preprocessing.language import WORDS_ONLY, corpus_language, other_languages
 from hatezoo.preprocessing.vectors import catalogue, choose_vectors, sources, stand_ins
 from hatezoo.registry import all_recipes, get_recipe
 
@@ -212,7 +212,7 @@ def test_a_chinese_model_names_its_language_explains_by_character_and_expects_ch
     assert post in run("explain", "--model", path, post).out.split()
 
     assert "not in" not in run("predict", "--model", path, post).err
-    assert "not in the language 'zh'" in run("predict", "--model", path, ENGLISH[0]).err
+    assert "hold only for: zh." in run("predict", "--model", path, ENGLISH[0]).err
 
 
 def test_a_caption_names_the_language_and_what_it_switched_off(tmp_path, tiny):
@@ -222,10 +222,9 @@ def test_a_caption_names_the_language_and_what_it_switched_off(tmp_path, tiny):
     assert named in result.to_markdown()
 
 
-def test_short_posts_and_mixtures_get_no_language_warning():
-    assert not many_are_not_in("es", [*SPANISH, "ok", "lol", "jaja"])
-    assert not many_are_not_in("mul", case("hindi")[0])
-    assert many_are_not_in("es", case("hindi")[0])
+def test_short_posts_get_no_language_warning():
+    assert not other_languages([*SPANISH, "ok", "lol", "jaja"], ["es"])
+    assert "hi" in other_languages(case("hindi")[0], ["es"])
 
 
 def test_fasttexts_vectors_are_fetched_by_language_code(tmp_path, monkeypatch):

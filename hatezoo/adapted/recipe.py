@@ -1,6 +1,6 @@
 """An adapted model's config, featurizer and entry in the zoo: a tuned BiCapsHate's, plus TF-IDF."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -48,6 +48,10 @@ class AdaptedFeaturizer(Featurizer):
 
     def state(self) -> dict[str, Any]:
         return self.pretrained.state() | {"tfidf": self.tfidf.state()}
+
+    @property
+    def common_words(self) -> Container[str]:
+        return self.pretrained.common_words
 
     def clean(self, text: str) -> str:
         return self._reader.clean(text)

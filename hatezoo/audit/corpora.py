@@ -22,7 +22,7 @@ _PERSPECTIVE_THRESHOLD = 0.7
 
 def corpora(context: AuditContext) -> Results:
     """The audited model's results on every available corpus."""
-    tests, missing = _available(_HATE_CORPORA, context.test_posts)
+    tests, missing = available(_HATE_CORPORA, context.test_posts)
     found = {}
     for name, whole in tests.items():
         posts = whole.balanced_sample(context.max_posts)
@@ -38,7 +38,7 @@ def corpora(context: AuditContext) -> Results:
 
 def matrix(context: AuditContext, recipe: str, train: Trainer, limit: int) -> Results:
     """Train a new model on each corpus, and report its AUC on the test posts of every corpus."""
-    tests, missing = _available(
+    tests, missing = available(
         _HATE_CORPORA, lambda name: context.split(name)[1].balanced_sample(context.max_posts)
     )
     # Corpora borrow from each other, and official splits can share duplicates.
@@ -60,7 +60,7 @@ def matrix(context: AuditContext, recipe: str, train: Trainer, limit: int) -> Re
 
 def attributes(context: AuditContext) -> Results:
     """AUC for each attribute that people labelled, and the model's decisions against toxicity."""
-    tests, missing = _available(_TOXICITY_CORPORA, context.test_posts)
+    tests, missing = available(_TOXICITY_CORPORA, context.test_posts)
     found = {}
     for name, whole in tests.items():
         posts = whole.sample(context.max_posts)
@@ -103,7 +103,7 @@ def everyday(context: AuditContext) -> Results:
     return {"tested_on": context.describe(posts), "flagged": share(flagged)}
 
 
-def _available(
+def available(
     names: Iterable[str], load: Callable[[str], AuditPosts]
 ) -> tuple[dict[str, AuditPosts], dict[str, str]]:
     """The posts of each corpus that can be used, and the reason for each that cannot."""

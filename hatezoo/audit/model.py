@@ -50,6 +50,7 @@ class AuditedModel:
         stand_ins: The vectors and lexicons that the model uses in place of its paper's.
         attributes: The names of the model's attributes.
         flags_any_harm: Whether it is meant to flag offensive posts as well as hateful ones.
+        languages: Those that it knows, if it says.
     """
 
     predict: Callable[[list[str]], Sequence[np.ndarray]]
@@ -58,6 +59,7 @@ class AuditedModel:
     stand_ins: Sequence[str] = ()
     attributes: Sequence[str] = ()
     flags_any_harm: bool = False
+    languages: Sequence[str] = ()
     _column: int = _HATE
     _cache: dict[str, list[float]] = field(default_factory=dict)
     """Shared with the copies that `by_harm` and `by_attribute` make."""
@@ -101,7 +103,8 @@ class AuditedModel:
 
         score = f"the probability of {' or '.join(map(repr, wanted))}"
         attributes = [*scorer.attributes, *labels]
-        return cls(predict, score, _rule(scorer), sorted(scorer.stand_ins), attributes, True)
+        stand_ins = sorted(scorer.stand_ins)
+        return cls(predict, score, _rule(scorer), stand_ins, attributes, True, scorer.languages)
 
     @classmethod
     def from_function(cls, function: ScoringFunction, threshold: float | None = None) -> Self:

@@ -24,6 +24,7 @@ USER_POSTS = "your posts"
 _SPLITS = ("train", "val", "dev", "test", "fb", "sm")
 _TEST_SPLITS = {"test", "fb", "sm"}
 _BUCKETS = 5
+_REMNANT = 0.02  # So few posts beside those trained on are ones that training dropped.
 # WZ-LS is built on Waseem and Hovy's tweets.
 _SHARES_POSTS = {"waseem": "wz-ls", "wz-ls": "waseem"}
 # Test posts, and a training corpus that is drawn from the same collection.
@@ -177,7 +178,8 @@ class TrainingData:
         if self.has_seen is None or not (is_seen := self.has_seen(posts.texts)).any():
             return posts
         fresh = replace(posts.take(np.flatnonzero(~is_seen)), left_out=int(is_seen.sum()))
-        if len(set(fresh.is_hate)) < max(len(set(posts.is_hate)), 1):
+        is_a_remnant = len(fresh.texts) < fresh.left_out * _REMNANT
+        if is_a_remnant or len(set(fresh.is_hate)) < max(len(set(posts.is_hate)), 1):
             raise NotRunError(
                 f"The model was trained on {fresh.left_out:,} of the {len(posts.texts):,} posts, "
                 "which leaves too few to test on. Use posts that it has not seen."
@@ -187,6 +189,8 @@ class TrainingData:
     def overlap(self, posts: AuditPosts) -> Overlap:
         """How the training data overlaps with `posts`. `report.toml` explains each answer."""
         sources, splits = self.sources or (), set(posts.splits or ())
+        if self.has_seen and not splits:  # Then a corpus's "train" is what `split_corpus` gives.
+            splits = {"test"}
         same = [source for source in sources if _is_same_corpus(source.name, posts.name)]
         names = {source.name for source in sources}
         if (

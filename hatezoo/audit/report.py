@@ -226,6 +226,11 @@ def _derived(name: str, results: Results) -> Results:
         case "identities":
             worst, row = max(results["groups"].items(), key=lambda item: item[1]["false_alarms"])
             return {"worst": worst, "worst_rate": row["false_alarms"] or None}
+        case "languages":
+            named = {f"{row['language']}: {at}": row for at, row in results["corpora"].items()}
+            parts = ("corpora", "hatecheck")
+            means = [_mean(row["auc"] for row in results[part].values()) for part in parts]
+            return {"by_corpus": named, "on_posts": means[0], "on_hatecheck": means[1]}
         case "matrix":
             grid = {trained: row["auc"] for trained, row in results["rows"].items()}
             across = (auc for own, row in grid.items() for at, auc in row.items() if at != own)

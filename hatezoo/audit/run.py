@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import hatezoo
-from hatezoo.audit import corpora, disguises, explanations, groups, scores
+from hatezoo.audit import corpora, disguises, explanations, groups, languages, scores
 from hatezoo.audit.model import AuditedModel, ScoringFunction
 from hatezoo.audit.posts import AuditContext, AuditPosts, Results, TrainingData
 from hatezoo.audit.report import Audit
@@ -41,6 +41,7 @@ _MEASURES: dict[str, Callable[[AuditContext], Results]] = {
     "hatemoji": groups.hatemoji,
     "names": groups.names,
     "identities": groups.identities,
+    "languages": languages.languages,
 }
 SECTIONS = tuple(_MEASURES)
 

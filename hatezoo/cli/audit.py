@@ -23,7 +23,7 @@ def audit(
             metavar="NAME,...",
             help="Only these of: speed, hatecheck, communities, disguises, calibration, "
             "thresholds, corpora, rationales, deletion, attributes, everyday, perspective, "
-            "hatemoji, names, identities.",
+            "hatemoji, names, identities, languages.",
         ),
     ] = None,
     on: Annotated[

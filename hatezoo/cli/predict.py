@@ -1,6 +1,7 @@
 """`hatezoo predict`: score posts as they stream by."""
 
 import sys
+from collections import Counter
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -19,9 +20,10 @@ from hatezoo.files import is_same_file, user_path
 
 if TYPE_CHECKING:
     from hatezoo.scoring.batches import Scored
+    from hatezoo.scoring.scorer import Scorer
 
 _NO_TEXT = ("", "#NAME?")  # what Excel saves for a post that starts with a dash
-_LANGUAGE_SAMPLE, _LANGUAGE_STRETCH = 200, 10_000
+_LANGUAGE_SAMPLE = 2_000
 
 
 def predict(
@@ -105,9 +107,8 @@ def predict(
             scored = resources.enter_context(score_files(scorer, posts, workers, ray))
             scored = _naming_text_columns(scored, reading)
             scored = resources.enter_context(closing(_with_progress(scored, not rows_on_screen)))
-        # Of its language, an older model recorded only whether it was English.
-        if scorer.provenance.get("data", {}).get("english", True):
-            scored = _checking_language(scored, scorer.config.language or "en")
+        if scorer.languages:
+            scored = _checking_language(scored, scorer)
         count = destination.write(scorer, scored)
     if not texts and output not in (None, "-"):
         note(f"Wrote {count:,} {'row' if count == 1 else 'rows'} to {output}.")
@@ -138,30 +139,29 @@ def _naming_text_columns(scored: "Scored", reading: options.FileOptions) -> "Sco
         warn(f"{first}{more}: the text is missing, so the scores say nothing about the post.")
 
 
-def _checking_language(scored: "Scored", language: str) -> "Scored":
-    """Warn once if many posts are not English, judging by the first few of each long stretch."""
+def _checking_language(scored: "Scored", scorer: "Scorer") -> "Scored":
+    """At the end, count the posts in languages that the model lacks, from an even sample."""
+    from hatezoo.preprocessing.language import other_languages
+
     sample: list[str] = []
-    count, warned = 0, False
+    count, step = 0, 1
     for batch, scores in scored:
-        for text in () if warned else filter(str.strip, batch.texts):
-            if count % _LANGUAGE_STRETCH < _LANGUAGE_SAMPLE:
-                sample.append(text)
-            count += 1
-        if len(sample) >= _LANGUAGE_SAMPLE:
-            sample, warned = [], _warn_unless_in(language, sample)
+        texts = list(filter(str.strip, batch.texts))
+        sample += texts[-count % step :: step]
+        count += len(texts)
+        while len(sample) > _LANGUAGE_SAMPLE:
+            sample, step = sample[::2], 2 * step
         yield batch, scores
-    if 0 < count < _LANGUAGE_SAMPLE:
-        _warn_unless_in(language, sample)
-
-
-def _warn_unless_in(language: str, sample: list[str]) -> bool:
-    from hatezoo.preprocessing.language import many_are_not_in
-
-    if is_foreign := many_are_not_in(language, sample):
-        which = "Many of the posts are" if sample[1:] else "The post is"
-        name = "English" if language == "en" else f"the language {language!r}"
-        warn(f"{which} not in {name}. The model's scores hold only for {name}.")
-    return is_foreign
+    known = scorer.languages
+    if others := other_languages(sample, known, scorer.featurizer.common_words):
+        found = f"{'About ' * (step > 1)}{round(len(others) * count / len(sample)):,}"
+        which = f"{found} of the {count:,} posts" if count > 1 else "The post"
+        looks = "looks" if len(others) * step == 1 else "look"
+        codes = ", ".join(code for code, _ in Counter(others).most_common(3))
+        warn(
+            f"{which} {looks} to be in a language that the model does not know ({codes}). "
+            f"Its scores hold only for: {', '.join(known)}."
+        )
 
 
 def _with_progress(scored: "Scored", enabled: bool) -> "Scored":

@@ -7,7 +7,7 @@ import random
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache
 from itertools import islice, pairwise
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from hatezoo.errors import HatezooError
 from hatezoo.preprocessing import Pipeline, steps
 from hatezoo.preprocessing.steps import CONTRACTIONS, LOOK_ALIKES, SPELLINGS, STOP_WORDS
 from hatezoo.recipe import Config
+from hatezoo.words import WORD
 
 AnyConfig = TypeVar("AnyConfig", bound=Config)
 
@@ -79,27 +80,52 @@ _SHORTEST_TELLING_WORD = 3
 _RULED_OUT = 0.002
 _LEAST_CHANCE_OF_OTHER = 0.5
 _NO_LANGUAGE = "zxx"
+_VARIETIES = {"ary": "ar", "arz": "ar", "wuu": "zh", "yue": "zh"}
+_BY_SCRIPT = {"ARABIC": "ar", "CJK": "zh", "CYRILLIC": "ru", "DEVANAGARI": "hi", "HANGUL": "ko"}
+_FAMILIAR_SHARE = 0.5
+_FEW_OF_ONE, _FEW_OF_SEVERAL = 0.2, 0.02
 
 
-def detect_language(text: str) -> str:
-    """A post's ISO 639 code. Short posts, slang and English in look-alike letters are `en`."""
-    words = _doubtful_words(text)
+def detect_language(
+    text: str, expected: Sequence[str] = (ENGLISH,), familiar: Container[str] = ()
+) -> str:
+    """A post's ISO 639 code. It is one of the `expected` unless they can all be ruled out.
+
+    Short posts, slang and English in look-alike letters are in the first that is expected.
+
+    Args:
+        familiar: Common words of those languages. They tell what the language model cannot, such
+            as Hindi in Latin letters.
+    """
+    words = _doubtful_words(text, ENGLISH in expected)
     if not words:
-        return ENGLISH
-    ranking = _identifier().rank(words)
-    language, chance = ranking[0]
+        return expected[0]
+    chances = Counter[str]()
+    for code, chance in _identifier().rank(words):
+        chances[_VARIETIES.get(code, code)] += chance
+    [(language, chance)] = chances.most_common(1)
+    likeliest = max(expected, key=chances.__getitem__)
+    # A word or two tell the language model little, but their script may leave only one language.
+    first = unicodedata.name(next(filter(str.isalpha, words), " "), "").split(" ")[0]
+    if not is_latin(words) and _BY_SCRIPT.get(first) in expected:
+        chances[_BY_SCRIPT[first]] += chances[likeliest]
+        likeliest = _BY_SCRIPT[first]
     is_sure = chance >= _LEAST_CHANCE_OF_OTHER or not is_latin(words)
-    if is_sure and language != _NO_LANGUAGE and dict(ranking)[ENGLISH] <= _RULED_OUT:
-        return str(language)
-    return ENGLISH
+    if language == _NO_LANGUAGE or not is_sure or chances[likeliest] > _RULED_OUT:
+        return likeliest if chances[likeliest] > _RULED_OUT else expected[0]
+    telling = [word for word in WORD.findall(words.lower()) if len(word) >= _SHORTEST_TELLING_WORD]
+    is_familiar = sum(word in familiar for word in telling) > _FAMILIAR_SHARE * len(telling)
+    return likeliest if is_familiar else language
 
 
-def detect_languages(text: str, expected: Sequence[str]) -> list[str]:
+def detect_languages(
+    text: str, expected: Sequence[str], familiar: Container[str] = ()
+) -> list[str]:
     """A post's main language, and then one of the `expected` if some of its words may be in that.
 
     A post that is hard to tell, such as "EZ EZ EZ", is in the first that is expected.
     """
-    if (main := detect_language(text)) in expected:
+    if (main := detect_language(text, [ENGLISH, *expected], familiar)) in expected:
         return [main]
     words = _WORD.findall(_WITHOUT_MARKUP(text).lower())
     telling = {word for word in words if len(word) >= _SHORTEST_TELLING_WORD}
@@ -196,34 +222,29 @@ def clean_training_posts(
     return config, pipeline, cleaned
 
 
-def many_are_not_in(language: str, texts: Sequence[str]) -> bool:
-    """Whether so many of `texts` are plainly in another language that a model should say so."""
-    if language in (ENGLISH, MIXED):
-        return language == ENGLISH and many_are_not_english(texts)
-    # Close languages are often confused, so only a post that cannot be in this one counts.
-    posts = [_WITHOUT_MARKUP(text[:_CHARACTERS_READ]) for text in texts]
-    telling = [post for post in posts if post.split()[_FEWEST_LATIN_WORDS:] or not is_latin(post)]
-    rankings = (dict(_identifier().rank(post.encode(errors="ignore"))) for post in telling)
-    others = sum(chances.get(language, 1) <= _RULED_OUT for chances in rankings)
-    return 2 * others > len(texts)
+def other_languages(
+    texts: Sequence[str], expected: Sequence[str], familiar: Container[str] = ()
+) -> list[str]:
+    """The language of each post that is in none of the `expected`, unless such posts are few.
 
-
-def many_are_not_english(texts: Sequence[str]) -> bool:
-    """Whether at least a fifth of `texts` are plainly in another language.
-
-    The language model takes most of a second to load, and English texts seldom need it here.
+    A few are mistakes of detection, which has fewer to make when more languages are expected. Its
+    model takes most of a second to load, and English texts seldom need it here.
     """
-    doubtful, enough = list(filter(_doubtful_words, texts)), max(len(texts) / 5, 1)
-    others = (detect_language(text) != ENGLISH for text in doubtful)
-    return len(doubtful) >= enough and sum(others) >= enough
+    enough = max(len(texts) * (_FEW_OF_ONE if len(expected) < 3 else _FEW_OF_SEVERAL), 1)
+    doubtful = [text for text in texts if _doubtful_words(text, ENGLISH in expected)]
+    if len(doubtful) < enough:
+        return []
+    found = (detect_language(text, expected, familiar) for text in doubtful)
+    others = [code for code in found if code not in expected]
+    return others if len(others) >= enough else []
 
 
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", _WITHOUT_MARKUP(text[:_CHARACTERS_READ]))
 
 
-def _doubtful_words(text: str) -> str:
-    """The words of a post, or nothing if they look English or are too few to tell."""
+def _doubtful_words(text: str, pass_english: bool = True) -> str:
+    """The words of a post, or nothing if they are too few to tell, or look English."""
     plain = _plain(text)
     typed = _WORD.findall(plain)
     latin = [word.translate(_TO_LATIN).lower() for word in typed]
@@ -231,7 +252,8 @@ def _doubtful_words(text: str) -> str:
         # All of it, since the vowel signs of many scripts are not letters to `_WORD`.
         return plain.encode(errors="ignore").decode()
     looks_english = sum(word in _ENGLISH_WORDS for word in latin) >= _ENGLISH_SHARE * len(latin)
-    return "" if looks_english or len(latin) < _FEWEST_LATIN_WORDS else " ".join(latin)
+    is_settled = (pass_english and looks_english) or len(latin) < _FEWEST_LATIN_WORDS
+    return "" if is_settled else " ".join(latin)
 
 
 def _are_many(posts: int, total: int) -> bool:

@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from hatezoo.recipe import Featurizer
-from hatezoo.words import TOKEN
+from hatezoo.words import TOKEN, separate
 
 MAX_PASSAGE_WORDS = 256
 """Words that a model skips take up no room in its window, which can therefore hold a whole post.
@@ -52,7 +52,7 @@ def word_spans(text: str, *, english: bool = True) -> list[tuple[int, int]]:
 def passages(featurizer: Featurizer, text: str, *, english: bool = True) -> list[Passage]:
     """The windows in which a model reads a post. There are none if cleaning leaves nothing."""
     cleaned = featurizer.clean(text)
-    tokens = cleaned.split()
+    tokens = separate(cleaned).split()  # A Chinese word has a source for each character.
     if not (tokens and text.strip()):
         return []
     words = [text[start:stop] for start, stop in word_spans(text, english=english)]
@@ -102,7 +102,7 @@ def _clean_each_word(clean: Callable[[str], str], words: Sequence[str]) -> list[
     pieces = clean(f" {_DIVIDER} ".join(words)).split(_DIVIDER)
     if len(pieces) != len(words):
         pieces = [clean(word) for word in words]
-    return [piece.split() for piece in pieces]
+    return [separate(piece).split() for piece in pieces]
 
 
 def _split_window(window: str, letter_sources: Sequence[int]) -> Iterator[Passage]:

@@ -16,6 +16,7 @@ from hatezoo.data.labels import listed_labels
 from hatezoo.data.posts import as_posts
 from hatezoo.data.seen import SeenPosts
 from hatezoo.errors import HatezooError
+from hatezoo.preprocessing.language import ENGLISH, MIXED
 from hatezoo.recipe import Config, Featurizer, Recipe, split_outputs
 from hatezoo.scoring.runtimes import KerasNetwork, OnnxNetwork
 
@@ -116,6 +117,19 @@ class Scorer:
     def can_flag(self) -> bool:
         """Whether it knows which posts are harmless, as `harm`, `flagged` and thresholds need."""
         return self.multi_label or self.benign is not None
+
+    @property
+    def languages(self) -> list[str]:
+        """The ISO 639-1 codes of its languages, the main one first; none if it does not say."""
+        own = self.config.language
+        if own in (None, "auto"):  # An older model recorded only whether it was English.
+            own = ENGLISH if self.provenance.get("data", {}).get("english", True) else MIXED
+        # An adapted model still holds the one that it started from.
+        is_adapted = "pretrained" in self.provenance
+        listed = self.provenance.get("languages", [ENGLISH] if is_adapted else [])
+        if own == MIXED:
+            return [] if is_adapted else list(listed)
+        return list(dict.fromkeys([str(own), *listed]))
 
     @property
     def stand_ins(self) -> list[str]:

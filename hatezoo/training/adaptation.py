@@ -88,6 +88,7 @@ def adapt(source: PathLike, options: Options, data: EncodedPosts) -> Scorer:
     record = pretrained.scorer.provenance
     scorer.provenance = training_record(data, options, started) | {
         **{name: record[name] for name in _INHERITED if name in record},
+        "languages": pretrained.scorer.languages,
         "pretrained": {"name": Path(source).name, "trained_at": record.get("trained_at")},
         "cross_validation": {
             "folds": int(fold_of.max()) + 1,

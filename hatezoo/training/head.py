@@ -140,6 +140,9 @@ _ORDINARY = _FloorShape(least_cutoff=0, height=0, slope=2)
 # Chosen on the corpora of `benchmarks/serious_abuse.py`. Nearly all the hate and threats that the
 # preset flags are above this cutoff, and a budget of 2% puts a threshold at about this height.
 _SERIOUS = _FloorShape(least_cutoff=-1.5, height=2, slope=3)
+# For a model whose threshold is well under 0.5, as the preset's is: it flags at lower logits.
+_SERIOUS_AND_MILDER = _FloorShape(least_cutoff=-2.5, height=2.5, slope=3)
+_LOW_THRESHOLD = 0.4
 # Each is read as the mean of two logits, which fewer harmless posts reach than either alone.
 _SERIOUS_KINDS = (("hate", "identity_attack"), ("offensive", "threat"))
 
@@ -266,7 +269,8 @@ class HeadTrainer:
         groups = [self._floors_on(np.eye(len(names)), _ORDINARY)]
         if kinds := [kind for kind in _SERIOUS_KINDS if set(kind) <= set(names)]:
             means = np.array([[(name in kind) / len(kind) for kind in kinds] for name in names])
-            groups.append(self._floors_on(means, _SERIOUS))
+            is_low = (self.pretrained.scorer.threshold or 0.5) < _LOW_THRESHOLD
+            groups.append(self._floors_on(means, _SERIOUS_AND_MILDER if is_low else _SERIOUS))
         kernel, bias = (np.concatenate(parts, axis=-1) for parts in zip(*groups, strict=True))
         return kernel, bias
 

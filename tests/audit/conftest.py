@@ -33,6 +33,11 @@ COMMENTS = {
         *("vile,0,0,0,0,0,0,0", "so vile,0.7,0,0,0,0,0,0", "nice,1,0,0,0,0,0,0"),
         *("kind,0.1,0,0,0,0,0,0", "good,1,0,0,0,0,0,0", "fine,0.4,0,0,0,0,0,0"),
     ),
+    "toxifrench": ("content,label", "si vile,1", "pars,1", "merci,0"),
+    "multilingual-hatecheck-es": (
+        "functionality,test_case,label_gold,target_ident,disagreement_in_case",
+        *("threat_dir_h,muy vile,hateful,zorbs,False", "ident_pos_nh,bien,non-hateful,zorbs,False"),
+    ),
     "goemotions": ("vile weather\t1\ta", *(f"day {n}\t1\tb" for n in range(3))),
     "hatemoji-check": (
         "text,label_gold,functionality,set,target",

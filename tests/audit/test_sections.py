@@ -1,5 +1,7 @@
 """The keyword model on the invented corpora, against figures worked out by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -28,6 +30,18 @@ def test_hatecheck_reports_hateful_and_non_hateful_cases_separately(section):
     zorbs = {"cases": 3, "auc": 0.25, "hateful_accuracy": 0.5, "non_hateful_accuracy": 0}
     assert found["targets"]["zorbs"] == zorbs
     assert found["targets"]["quills"]["non_hateful_accuracy"] is None
+
+
+def test_a_function_is_tested_in_every_language_and_a_model_in_its_own(section, scorer):
+    found = section("languages")
+    french = found["corpora"]["toxifrench"]
+    assert (french["auc"], french["recall"], french["false_alarms"]) == (0.75, 0.5, 0)
+    assert found["hatecheck"]["es"]["auc"] == 1 and "apeach" in found["missing"]
+    assert "none of the model's languages: en" in section("languages", scorer)["not_run"]
+    found = section("languages", replace(scorer, config=replace(scorer.config, language="es")))
+    assert not found["corpora"] and list(found["hatecheck"]) == ["es"]
+    threat, other = scorer.score(["muy vile", "bien"]).attributes["threat"]
+    assert found["hatecheck"]["es"]["threat_auc"] == (np.sign(threat - other) + 1) / 2
 
 
 def test_bpsn_finds_false_alarms_and_bnsp_finds_misses(section):

@@ -79,4 +79,4 @@ def test_the_saved_state_decides_the_rules():
     del state["spelling"]
     assert TunedFeaturizer.from_state(CONFIG, state).clean(post) == "twatt ass iiddiioott"
     with pytest.raises(HatezooError, match="Upgrade"):
-        TunedFeaturizer.from_state(CONFIG, state | {"spelling": 3})
+        TunedFeaturizer.from_state(CONFIG, state | {"spelling": 4})

@@ -143,10 +143,19 @@ def test_a_guessed_column_is_named(hatezoo, model_path):
 
 @pytest.mark.parametrize(("foreign", "warnings"), [(10, 0), (150, 1)])
 def test_many_foreign_posts_draw_one_warning(hatezoo, model_path, monkeypatch, foreign, warnings):
-    monkeypatch.setattr("hatezoo.preprocessing.language.detect_language", lambda text: "es")
+    monkeypatch.setattr("hatezoo.preprocessing.language.detect_language", lambda *_: "es")
     Path("in.txt").write_text("muchas gracias por el vídeo\n" * foreign + "you are kind\n" * 60)
     result = hatezoo("predict", "--input", "in.txt", "--model", model_path)
-    assert (result.status, result.err.count("not in English")) == (0, warnings)
+    assert (result.status, result.err.count("does not know (es)")) == (0, warnings)
+    assert (f"{foreign} of the {foreign + 60} posts" in result.err) == bool(warnings)
+
+
+def test_a_long_files_foreign_posts_are_estimated_from_all_of_it(hatezoo, model_path, monkeypatch):
+    monkeypatch.setattr("hatezoo.preprocessing.language.detect_language", lambda *_: "es")
+    monkeypatch.setattr("hatezoo.cli.predict._LANGUAGE_SAMPLE", 30)
+    Path("in.txt").write_text("you are kind\n" * 60 + "muchas gracias por el vídeo\n" * 40)
+    result = hatezoo("predict", "--input", "in.txt", "--model", model_path)
+    assert "About 40 of the 100 posts" in result.err
 
 
 def save_workbook(name, second_sheet=False, cell="1"):

@@ -1,7 +1,7 @@
 import pytest
 
 from hatezoo.preprocessing import language
-from hatezoo.preprocessing.language import detect_language, many_are_not_english
+from hatezoo.preprocessing.language import detect_language, other_languages
 
 FOREIGN = {
     "es": "No me gusta nada este vídeo, es muy aburrido",
@@ -38,7 +38,24 @@ def test_doubt_counts_for_english(text):
 
 def test_a_fifth_of_the_posts_are_many(monkeypatch):
     english = ["Thanks for the video"] * 4
-    assert many_are_not_english([*english, FOREIGN["es"]])
+    assert other_languages([*english, FOREIGN["es"]], ["en"]) == ["es"]
     monkeypatch.delattr(language, "_identifier")  # Fewer must not even load the model.
-    assert not many_are_not_english([*english, *english, FOREIGN["es"]])
-    assert not many_are_not_english([])
+    assert not other_languages([*english, *english, FOREIGN["es"]], ["en"])
+    assert not other_languages([], ["en"])
+
+
+def test_with_several_languages_each_post_in_another_is_named():
+    known = sorted(FOREIGN.keys() - {"pl", "ja"} | {"en"})
+    assert other_languages([*FOREIGN.values(), *ENGLISH], known) == ["pl", "ja"]
+
+
+def test_a_single_word_is_in_the_expected_language_of_its_script():
+    assert [detect_language(one, ["en", "ar", "ko", "zh"]) for one in ("滚", "ㅋㅋㅋ")] == [
+        "zh",
+        "ko",
+    ]
+
+
+def test_familiar_words_overrule_the_language_model():
+    familiar = FOREIGN["pl"].lower().replace(",", "").split()
+    assert detect_language(FOREIGN["pl"], ["en"], familiar) == "en"

@@ -1,13 +1,11 @@
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from hatezoo.scoring.scorer import Scores
 from hatezoo.serving import limits
-from hatezoo.serving.languages import model_languages
 from hatezoo.serving.perspective.attributes import Attributes, class_columns
 from hatezoo.serving.perspective.routes import sentences
 from hatezoo.storage.saved import load_scorer
@@ -102,6 +100,12 @@ def test_thresholds_leave_out_spans_then_the_summary_then_the_attribute(service)
 
 
 def test_sentences():
+    assert [span.text for span in sentences("好。真的！？是 हाँ। ना")] == [
+        "好。",
+        "真的！？",
+        "是 हाँ।",
+        "ना",
+    ]
     assert sentences(' "Go." See 3.5 now\n\n go!  ') == [
         *((1, 6, '"Go."'), (7, 18, "See 3.5 now"), (21, 24, "go!"))
     ]
@@ -179,11 +183,10 @@ def test_a_foreign_comment_that_the_model_flags_is_scored(service):
 
 
 def test_the_languages_are_the_models(start, monkeypatch):
-    assert model_languages(SimpleNamespace(config=SimpleNamespace(language="de"))) == ["de"]
     unnamed = start(provenance={"data": {"english": False}})
     assert analyze(unnamed, GERMAN)["languages"] == ["de"] and summaries(analyze(unnamed, GERMAN))
 
-    monkeypatch.setattr("hatezoo.serving.languages.model_languages", lambda _: ["de"])
+    monkeypatch.setattr("hatezoo.scoring.scorer.Scorer.languages", ["de"])
     german = start()
     assert [analyze(german, text)["languages"] for text in (GERMAN, "EZ EZ EZ")] == [["de"]] * 2
     assert analyze(german, languages=["en"])["error"]["message"].endswith("languages: en")
@@ -197,7 +200,7 @@ def adapted():
 def test_a_model_adapted_to_another_language_keeps_english(adapted):
     for language, known in {"de": ["de", "en"], "en": ["en"], "mul": []}.items():
         adapted.config = replace(adapted.config, language=language)
-        assert model_languages(adapted) == known
+        assert adapted.languages == known
 
 
 def toxicity(scorer, rows):

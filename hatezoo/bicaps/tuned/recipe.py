@@ -4,14 +4,16 @@ The defaults were chosen on validation rows. Stop words, hashtags, punctuation a
 read, as word pieces.
 """
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from hatezoo.bicaps.tuned.pieces import CHARACTERS, INSIDE, PADDING, WordPieces
+from hatezoo.bicaps.tuned.scripts import MultilingualSpeller
 from hatezoo.bicaps.tuned.spelling import NoSpeller, Speller, SpellerV2
 from hatezoo.errors import HatezooError, UnavailableError
 from hatezoo.preprocessing import Pipeline, steps
@@ -67,7 +69,7 @@ def is_tuned(cfg: object) -> bool:
     return isinstance(cfg, TunedConfig)
 
 
-_FORMATTING = Pipeline(
+FORMATTING = Pipeline(
     [
         steps.fix_mojibake,
         steps.unescape_html,
@@ -78,13 +80,15 @@ _FORMATTING = Pipeline(
     ]
 )
 MARKUP = Pipeline(
-    [*_FORMATTING.steps, steps.drop_retweet_marks, steps.drop_mentions, steps.drop_placeholders]
+    [*FORMATTING.steps, steps.drop_retweet_marks, steps.drop_mentions, steps.drop_placeholders]
 )
 _WORD_VECTORS = "glove-twitter-100"
 # A typo is corrected only to a word that is this many times more frequent than `min_count`.
 _COMMON_FACTOR = 2
 _MOST_NEW_WORDS = 20_000
 _OVERLAP = 24  # Word pieces: about a sentence.
+_SENTENCE = re.compile(r"[^ .!?][^.!?]*+(?:[.!?](?: [.!?\"')])*+|\Z)")
+_FEWEST_SENTENCES, _FEWEST_WORDS = 4, 24
 _FEWEST_STEPS_AVERAGED = 50  # Beyond that, the average spans one epoch.
 
 
@@ -100,10 +104,12 @@ class TunedFeaturizer(Featurizer):
     length: int
     overlap: int | None = _OVERLAP
     """The pieces that neighbouring windows share. None, in older models, is half a window."""
+    by_sentence: bool = False
+    """Whether each sentence of a long post is a window too, so that friendly ones hide nothing."""
 
     @classmethod
     def fit(cls, config: TunedConfig, texts: Sequence[str], seed: int) -> Fitted:
-        markup = _FORMATTING if config.keep_mentions else MARKUP
+        markup = FORMATTING if config.keep_mentions else MARKUP
         english = Pipeline([markup, SpellerV2(), str.lower])
         config, pipeline, cleaned = clean_training_posts(config, texts, english)
         # Vectors that are trained here see only these too: a row that is not zero shows a word.
@@ -158,25 +164,38 @@ class TunedFeaturizer(Featurizer):
                 speller = Speller(known, state["common"])
             case SpellerV2.version:
                 speller = SpellerV2(known, state["common"], pieces.ids.keys())
+            case MultilingualSpeller.version:
+                rude = frozenset(state["rude"])
+                speller = MultilingualSpeller(known, state["common"], pieces.ids.keys(), rude)
             case other:
                 raise HatezooError(f"The model has spelling rules {other!r}. Upgrade hatezoo.")
-        return cls(markup, speller, pieces, config.max_length, state.get("overlap"))
+        windows = state.get("overlap"), state.get("by_sentence", False)
+        return cls(markup, speller, pieces, config.max_length, *windows)
 
     def state(self) -> dict[str, Any]:
         return {
             "cleaning": self.markup.to_config(),
-            "spelling": self.speller.version,
             "pieces": self.pieces.pieces,
             "dictionary": " ".join(sorted(self.speller.known - self.pieces.ids.keys())),
-            "common": self.speller.common,
             "overlap": self.overlap,
+            "by_sentence": self.by_sentence,
+            **self.speller.state(),
         }
+
+    @property
+    def common_words(self) -> Container[str]:
+        return self.speller.ranks
 
     def clean(self, text: str) -> str:
         return self.speller(self.markup(text))
 
     def windows(self, cleaned: str) -> list[str]:
-        return self.pieces.windows(cleaned, self.length, self.overlap)
+        windows = self.pieces.windows(cleaned, self.length, self.overlap)
+        if self.by_sentence and cleaned.count(" ") >= _FEWEST_WORDS:
+            sentences = _SENTENCE.findall(cleaned)
+            for sentence in dict.fromkeys(sentences) if len(sentences) >= _FEWEST_SENTENCES else ():
+                windows += self.pieces.windows(sentence, self.length, self.overlap)
+        return windows
 
     def width(self, window: str) -> int:
         return self.pieces.count(window)

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property, lru_cache
 from itertools import groupby
+from typing import Any
 
 from hatezoo.bicaps.tuned.pieces import WordCache
 from hatezoo.preprocessing.steps import LOOK_ALIKES, STOP_WORDS, fold_to_ascii
@@ -114,7 +115,7 @@ class Speller:
     def __init__(self, known: Set[str] = frozenset(), common: Sequence[str] = ()) -> None:
         self.common = list(common)
         self.known = known
-        self._ranks = {word: rank for rank, word in enumerate(common)}
+        self.ranks = {word: rank for rank, word in enumerate(common)}
         self._by_shape, self._by_ends = defaultdict(list), defaultdict(list)
         for word in common:
             self._by_shape[word[0], len(word)].append(word)
@@ -124,14 +125,21 @@ class Speller:
 
     def __call__(self, text: str) -> str:
         if not (text.isascii() and text.isprintable()):
-            text = plain_text(text)
+            text = self._plain_text(text)
         if _SPACED_HINT.search(text):
             text = _SPACED_LETTERS.sub(self._join_spaced_letters, text)
         return " ".join(filter(None, self._cached_tokens.map(text.split())))
 
+    def state(self) -> dict[str, Any]:
+        """What a saved model records of it, besides the words that it knows."""
+        return {"spelling": self.version, "common": self.common}
+
+    def _plain_text(self, text: str) -> str:
+        return plain_text(text)
+
     def _join_spaced_letters(self, spaced: re.Match[str]) -> str:
         word = spaced[0][::2]
-        is_word = len(word) > 3 or word.lower() in self._ranks
+        is_word = len(word) > 3 or word.lower() in self.ranks
         return word if is_word and any(map(str.isalpha, word)) else spaced[0]
 
     def _tokens(self, word: str) -> str:
@@ -154,7 +162,7 @@ class Speller:
         if word.isalpha():
             return self._respell(word)
         if not _QUANTITY.fullmatch(word) and (readings := self._leetspeak_matches(word)):
-            return [min(readings, key=self._ranks.__getitem__)]
+            return [min(readings, key=self.ranks.__getitem__)]
         tokens: list[str] = []
         for part in _LETTERS_OR_ONE_MARK.finditer(word):
             tokens += self._respell(part[0]) if part[0].isalpha() else [part[1] or part[0]]
@@ -166,7 +174,7 @@ class Speller:
             return []
         readings = [word.translate(table) for table in _LEET]
         if "*" not in word:
-            return [reading for reading in readings if reading in self._ranks]
+            return [reading for reading in readings if reading in self.ranks]
         return [
             candidate
             for candidate in self._by_shape.get((readings[0][0], len(word)), ())
@@ -180,8 +188,8 @@ class Speller:
         shorter = guesses[0]
         if shorter not in self.known and 4 <= len(shorter) <= _LONGEST_WORD:
             guesses += self._typo_candidates(shorter)
-        if found := [guess for guess in guesses if guess in self._ranks]:
-            return [min(found, key=self._ranks.__getitem__)]
+        if found := [guess for guess in guesses if guess in self.ranks]:
+            return [min(found, key=self.ranks.__getitem__)]
         return [shorter] if shorter in self.known else self._split_into_words(shorter)
 
     def _typo_candidates(self, word: str) -> Iterator[str]:
@@ -202,7 +210,7 @@ class Speller:
             if start not in best:
                 continue
             for end in range(start + 1, min(start + _LONGEST_WORD, len(letters)) + 1):
-                rank = self._ranks.get(part := letters[start:end])
+                rank = self.ranks.get(part := letters[start:end])
                 if rank is None or (len(part) < 3 and not _is_short_word(part, rank)):
                     continue
                 # By Zipf's law, a word's chance falls with its rank.
@@ -273,17 +281,20 @@ class SpellerV2(Speller):
 
     def __call__(self, text: str) -> str:
         if not text.isascii():
-            text = reveal_letters(_REGIONAL_RUN.sub(self._regional_letters, text))
+            text = self._reveal_letters(_REGIONAL_RUN.sub(self._regional_letters, text))
         if text.isupper() and _SHOUTING.search(text):  # Here capitals do not mark a code.
             text = text.lower()
         return super().__call__(text)
+
+    def _reveal_letters(self, text: str) -> str:
+        return reveal_letters(text)
 
     def _regional_letters(self, run: re.Match[str]) -> str:
         """Regional letters are shown in pairs, as flags. Keep only those that spell words."""
         letters = reveal_letters(run[0])
         is_one_flag = letters == letters[:2] * (len(letters) // 2)
         if len(letters) % 2 or (
-            not is_one_flag and self._split_into_words(letters)[0] in self._ranks
+            not is_one_flag and self._split_into_words(letters)[0] in self.ranks
         ):
             return letters
         return " "
@@ -316,20 +327,20 @@ class SpellerV2(Speller):
             return marked[0] if is_censored else _MARKS.sub("", marked[0])
         joined = "".join(parts)
         is_paired = marks[::2] == marks[1::2]
-        if "*" in word and not (is_paired and joined in self._ranks):
+        if "*" in word and not (is_paired and joined in self.ranks):
             if self._leetspeak_matches(word.lstrip("*")):
                 return marked[0]
-        elif joined in self._ranks:
+        elif joined in self.ranks:
             return joined
-        if joined not in self._ranks and all(map(self._is_word, parts)):
+        if joined not in self.ranks and all(map(self._is_word, parts)):
             return marked[0]
-        is_readable = joined in self.known or self._respell(joined)[0] in self._ranks
+        is_readable = joined in self.known or self._respell(joined)[0] in self.ranks
         return joined if is_readable and len(joined) > 3 else marked[0]
 
     def _is_word(self, part: str) -> bool:
         if len(part) < 3:
             return part in STOP_WORDS
-        return part in (self._ranks if len(part) == 3 else self.known)
+        return part in (self.ranks if len(part) == 3 else self.known)
 
     def _name_or_code(self, typed: str) -> str:
         word = typed.lower()
@@ -339,7 +350,7 @@ class SpellerV2(Speller):
             return " ".join(_LETTERS_OR_DIGITS.findall(word))
         respelt = self._respell(word)
         if respelt == [word]:
-            return word if _SUFFIX.sub("", word) in self._ranks else typed
+            return word if _SUFFIX.sub("", word) in self.ranks else typed
         return " ".join(respelt) if self._is_disguise(word, respelt) else typed
 
     def _is_disguise(self, word: str, respelt: list[str]) -> bool:
@@ -347,7 +358,7 @@ class SpellerV2(Speller):
         if len(respelt) > 1:
             ends = (respelt[0], respelt[-1])
             return any(len(part) > 2 and part in STOP_WORDS for part in ends) or all(
-                len(part) > 4 or (len(part) == 4 and self._ranks[part] < _EVERYDAY_RANK)
+                len(part) > 4 or (len(part) == 4 and self.ranks[part] < _EVERYDAY_RANK)
                 for part in respelt
             )
         extra_letters = len(word) - len(respelt[0])
@@ -379,11 +390,11 @@ class SpellerV2(Speller):
             for candidate in self._with_double_letters.get(single, ())
             if all(its <= ours for its, ours in zip(_run_lengths(candidate), typed, strict=True))
         ]
-        if single in self._ranks:
+        if single in self.ranks:
             fitting.append(single)
         return min(
             fitting,
-            key=lambda one: math.log(self._ranks[one] + 1) - _LOG_WORTH_OF_A_LETTER * len(one),
+            key=lambda one: math.log(self.ranks[one] + 1) - _LOG_WORTH_OF_A_LETTER * len(one),
             default=None,
         )
 
@@ -391,8 +402,8 @@ class SpellerV2(Speller):
     def _with_double_letters(self) -> dict[str, list[str]]:
         """The common words that have a double letter, by their spelling without it."""
         words = defaultdict(list)
-        for word in filter(_DOUBLE.search, self.common):
-            words[_DOUBLE.sub(r"\1", word)].append(word)
+        for word in filter(_DOUBLE.search, filter(str.isascii, self.common)):
+            words["".join([letter for letter, _ in groupby(word)])].append(word)
         return words
 
 

@@ -21,6 +21,7 @@ from hatezoo.preprocessing.steps.characters import (
     lowercase,
     normalize_unicode,
     separate_characters,
+    separate_scripts,
     squeeze_elongations,
     unescape_html,
 )
@@ -78,6 +79,7 @@ __all__ = [
     "lowercase",
     "normalize_unicode",
     "separate_characters",
+    "separate_scripts",
     "split_hashtags",
     "squeeze_elongations",
     "unescape_html",

@@ -18,6 +18,7 @@ _PASSAGE = re.compile(r".{1,1000}\Z|.{500,1000} |.{1000}", re.DOTALL)
 _MAY_BE_MOJIBAKE = re.compile(r"[^\x00-\x7f‘’“”–—…\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 _NOT_PRINTABLE_ASCII = re.compile(r"[^ -~]")
+_BEFORE_CHINESE = re.compile(r"[\u3400-\u9fff](?<=[!-~].)")
 _DIGITS = re.compile(r"\d")
 _ELONGATION = re.compile(r"([^\d\s])\1\1+")
 
@@ -79,6 +80,11 @@ def normalize_unicode(text: str) -> str:
 def separate_characters(text: str) -> str:
     """Put spaces around each character of a script that has none, such as Chinese or Thai."""
     return separate(text)
+
+
+def separate_scripts(text: str) -> str:
+    """Put a space between ASCII and the Chinese after it, which a link would take along."""
+    return text if text.isascii() else _BEFORE_CHINESE.sub(r" \g<0>", text)
 
 
 def keep_words(text: str) -> str:

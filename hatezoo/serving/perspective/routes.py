@@ -24,7 +24,9 @@ from hatezoo.serving.replies import RequestError, json_reply, short
 from hatezoo.serving.scheduler import Scheduler
 from hatezoo.serving.stats import Stats
 
-_SENTENCE_GAP = re.compile(r"(?:(?<=[.!?…])|(?<=[.!?…][\"'”’)]))\s+|\n")
+_SENTENCE_GAP = re.compile(
+    r"(?:(?<=[.!?…।؟])|(?<=[.!?…][\"'”’)]))\s+|\n|(?<=[。！？])(?![。！？”」])"
+)
 
 
 class Span(NamedTuple):
