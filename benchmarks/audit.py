@@ -24,6 +24,8 @@ from hatezoo.scoring.scorer import Scorer
 
 _DECIMALS = 6
 _TOXICITY_SECTIONS = ("attributes", "everyday", "perspective", "names", "identities")
+# At 30 posts a second, toxic-bert would take most of an hour over these.
+_MANY_POSTS = ("disguises", "corpora", "rationales", "deletion")
 
 
 class ModelToAudit(NamedTuple):
@@ -95,7 +97,7 @@ def audit_one(
     separate = _TOXICITY_SECTIONS if entry.open_toxicity else ()
     try:
         with entry.open() as model:
-            result = run(model, sections=[one for one in SECTIONS if one not in separate])
+            result = run(model, sections=[one for one in _sections(name) if one not in separate])
         if entry.open_toxicity:
             with entry.open_toxicity() as model:
                 result.sections.update(run(model, sections=separate).sections)
@@ -104,6 +106,12 @@ def audit_one(
     if reports is not None:
         result.save(reports / name)
     return {"model": result.model, "sections": result.sections}
+
+
+def _sections(name: str) -> list[str]:
+    """Only the preset reads other languages than English."""
+    skipped = {"default": (), "toxic-bert": (*_MANY_POSTS, "languages")}.get(name, ["languages"])
+    return [one for one in SECTIONS if one not in skipped]
 
 
 def updated(

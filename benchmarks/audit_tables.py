@@ -248,6 +248,36 @@ def _explanations(run: Run) -> str:
     return _by_model(run, "On HateXplain", rows)
 
 
+def _languages(run: Run) -> str:
+    """The preset alone: no other model here reads anything but English."""
+    record = run["models"].get("default", {})
+    if _at(record, "languages", "corpora") == NOT_RUN:
+        return "Not run."
+    rows = [
+        [
+            one["language"],
+            name + _MARKS.get(one["overlap"], ""),
+            one["posts"],
+            f"{score(one['auc'])} ± {score(one['auc_margin'])}",
+            *(_PERCENT(one[rate]) for rate in ("recall", "false_alarms")),
+        ]
+        for name, one in _at(record, "languages", "corpora").items()
+    ]
+    header = ["Language", "Corpus", "Posts", "AUC, 95% interval", "Recall", "False alarms"]
+    return _with_key(markdown_table(header, rows, labels=2))
+
+
+def _multilingual_hatecheck(run: Run) -> str:
+    if (found := _at(run["models"].get("default", {}), "languages", "hatecheck")) == NOT_RUN:
+        return "Not run."
+    columns = ("auc", "hateful_accuracy", "non_hateful_accuracy", "threat_auc", "profanity_auc")
+    rows = [
+        [language, *((_PERCENT if "accuracy" in key else score)(one[key]) for key in columns)]
+        for language, one in found.items()
+    ]
+    return markdown_table(["Language", *map(PROSE["headings"].get, columns)], rows)
+
+
 def _matrix(run: Run) -> str:
     if "not_run" in run["matrix"]:
         return f"Not run. {run['matrix']['not_run']}"
@@ -269,5 +299,7 @@ _TABLES: dict[str, Callable[[Run], str]] = {
     "audit-corpora": _corpora,
     "audit-scores": _scores,
     "audit-explanations": _explanations,
+    "audit-languages": _languages,
+    "audit-multilingual-hatecheck": _multilingual_hatecheck,
     "audit-matrix": _matrix,
 }

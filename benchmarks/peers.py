@@ -79,27 +79,17 @@ def _last_line(output: bytes) -> str:
 
 def bert_head(given: str, label: str) -> ScoringFunction:
     """One label of a multi-label BERT. As in Detoxify, posts are raw and long ones are cut."""
-    from safetensors import safe_open
-
-    from hatezoo.baselines.transformers.checkpoint import Checkpoint
-    from hatezoo.baselines.transformers.recipe import BertFeaturizer
-    from hatezoo.preprocessing import Pipeline
-
-    checkpoint = Checkpoint.open(given)
-    described = json.loads(checkpoint.weights_file.with_name("config.json").read_bytes())
-    rows = {name: int(row) for row, name in described.get("id2label", {}).items()}
-    with safe_open(checkpoint.weights_file, "numpy") as stored:
-        names = stored.keys()
-        if label not in rows or not {"classifier.weight", "classifier.bias"} <= set(names):
-            raise UnavailableError(f"{checkpoint.name} has no classifier for {label}.")
-        kernel = stored.get_tensor("classifier.weight")[rows[label]]
-        bias = stored.get_tensor("classifier.bias")[rows[label]]
-
     import keras
 
+    from hatezoo.baselines.transformers.checkpoint import Checkpoint
     from hatezoo.baselines.transformers.model import build_model
+    from hatezoo.baselines.transformers.recipe import BertFeaturizer
+    from hatezoo.preprocessing import Pipeline
     from hatezoo.scoring.runtimes import KerasNetwork
+    from preset.toxic_bert import classifier
 
+    checkpoint = Checkpoint.open(given)
+    kernel, bias = (part[..., 0] for part in classifier(checkpoint, [label]))
     length = checkpoint.max_length
     model = build_model({**checkpoint.sizes, "max_length": length}, **checkpoint.weights(length))
     pooled = KerasNetwork(keras.Model(model.input, model.get_layer("encoder").output))

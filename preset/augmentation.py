@@ -4,11 +4,14 @@ import random
 import re
 from importlib.resources import files
 
+from hatezoo.preprocessing.steps import fold_to_ascii
+
 NAMES = files("preset").joinpath("names.txt").read_text("utf-8").split()
 """Given names from many cultures."""
 
 _NAME_SET = frozenset(NAMES)
 _SWEARING = re.compile(r"\b(?:fuck|shit|bitch|cunt|ass(?=hole|\b))")
+_ACCENTED = re.compile("[\u00c0-\u017f]")
 _LEET = dict(zip("aeiost", "431057", strict=True))
 # Forms that are common in African-American English online, in the spacing of cleaned text.
 _DIALECT = {
@@ -58,6 +61,24 @@ def add_name(post: str, rng: random.Random) -> str:
     name = random_name(rng)
     named, found = re.subn(r"\b(?:he|she|him)\b", name, post, count=1)
     return named if found else rng.choice([f"{name} , {post}", f"{name} {post}", f"{post} {name}"])
+
+
+def add_chat_prefix(post: str, rng: random.Random) -> str:
+    """Start a post with a time and its writer's name, as a chat's export does."""
+    time = f"{rng.randrange(24):02}:{rng.randrange(60):02}"
+    date = f"{rng.randint(1, 28):02}/{rng.randint(1, 12):02}/{rng.randint(2015, 2030)}"
+    start = rng.choice([f"[{date}, {time}:00] ", f"{date}, {time} - ", f"[{time}] ", ""])
+    return f"{start}{random_name(rng)}: {post}"
+
+
+def drop_accents(post: str) -> str:
+    """Type Latin letters as on an English keyboard."""
+    return _ACCENTED.sub(lambda letter: fold_to_ascii(letter[0]), post)
+
+
+def drop_punctuation(post: str) -> str:
+    """Keep the words and numbers."""
+    return " ".join(word for word in post.split() if word[0].isalnum())
 
 
 def to_dialect(post: str, rng: random.Random) -> str:

@@ -16,45 +16,57 @@ from hatezoo.data import load_corpus
 from hatezoo.data.seen import SeenPosts
 from hatezoo.evaluation.metrics import classification_metrics
 from hatezoo.files import check_writable
+from hatezoo.preprocessing.language import ENGLISH
 from hatezoo.scoring.runtimes import KerasNetwork
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.storage.saved import as_onnx, save_scorer
 from hatezoo.training.fitting import library_versions
-from preset.calibration import calibrate
+from preset.calibration import calibrate, choose_threshold, doubt_unread_posts
 from preset.distillation import Distillation
-from preset.examples import Example, load_comments
-from preset.labels import ATTRIBUTES, CLASSES
+from preset.examples import TESTED_BY_THE_AUDIT, Example, all_comments, harmless_posts
+from preset.labels import ATTRIBUTES, CLASSES, LANGUAGES
 from preset.perspective_scale import fit_perspective_scale
 from preset.plan import Plan
-from preset.student import compress, train_student
+from preset.student import train_student
+
+_DOUBT = 0.95
+"""An unread post's probability of harm, as a share of the threshold."""
 
 
 def build(plan: Plan, path: Path, cache: Path) -> None:
-    """Distil, calibrate and save. The teacher and its labels are kept in `cache`."""
+    """Distil, calibrate and save. The teachers' work is kept in `cache`."""
     check_writable(path)
     started = time.perf_counter()
     data = Distillation(plan, cache)
-    parts = data.soft_labels()
+    parts = data.corpus_labels() | data.written_labels()
+    vocabulary = data.vocabulary()
+    parts["phrases"] = data.phrase_labels(vocabulary.ambiguous)
+    featurizer, features = vocabulary.featurizer, vocabulary.features()
 
     note("Training the student.")
     keras.utils.set_random_seed(plan.seed)
-    model = RECIPE.build_model(data.config, **data.fitted.tables)
-    train_student(model, data.featurizer, parts.values(), plan.student_epochs, plan.seed)
-    config = replace(data.config, embedding_dim=plan.embedding_dim)
-    model = compress(model, config, data.piece_counts())
+    config = replace(plan.student, vocab_size=len(features))
+    model = RECIPE.build_model(config)
+    train_student(model, featurizer, features, parts.values(), plan.student_epochs, plan.seed)
 
-    examples = data.corpora + data.validation + data.comments + load_comments("validation")
+    comments = all_comments("validation")
+    harmless = harmless_posts(plan.threshold_corpora, plan.threshold_posts)
+    examples = data.training + data.validation + data.comments + comments
     scorer = Scorer(
         recipe=RECIPE,
         config=config,
-        featurizer=data.featurizer,
+        featurizer=featurizer,
         network=KerasNetwork(model),
         classes=CLASSES,
         benign=CLASSES.index("neither"),
         attributes=ATTRIBUTES,
-        seen=[SeenPosts.of((one.text for one in examples), plan.seed)],
+        seen=[SeenPosts.of([*(one.text for one in examples), *harmless], plan.seed)],
     )
-    calibrate(scorer, model, data.validation + load_comments("validation"), plan.false_alarms)
+    validation = data.validation + comments
+    calibrate(scorer, model, [one for one in validation if one.language == ENGLISH])
+    doubt = _DOUBT * min(choose_threshold(scorer, harmless, plan.false_alarms), 0.5)
+    doubt_unread_posts(scorer, model, [one.text for one in validation[::4]], doubt)
+    scorer.threshold = choose_threshold(scorer, harmless, plan.false_alarms)
     scorer.network = as_onnx(scorer)
     scorer.scores = _class_metrics(scorer, data.validation)
     scorer.provenance = {
@@ -62,18 +74,22 @@ def build(plan: Plan, path: Path, cache: Path) -> None:
         "seconds": round(time.perf_counter() - started, 1),
         "training_rows": len(data.corpora),
         "validation_rows": len(data.validation),
-        "soft_label_rows": {name: len(part.posts) for name, part in parts.items()},
+        "soft_label_rows": {name: len(part.examples) for name, part in parts.items()},
         "corpora": [
-            {"name": name, "splits": ["train"] if load_corpus(name).splits else []}
+            {"name": name, "splits": ["train"] if _holds_posts_out(name) else []}
             for name in plan.corpora
         ],
         "plan": asdict(plan),
-        "resources": dict(data.fitted.resources),
+        "languages": LANGUAGES,
         "settings": plan.student.to_dict(),
         "versions": library_versions(),
     }
-    fit_perspective_scale(scorer)
+    fit_perspective_scale(scorer, comments)
     save_scorer(scorer, path, compress=True)
+
+
+def _holds_posts_out(corpus: str) -> bool:
+    return corpus in TESTED_BY_THE_AUDIT or bool(load_corpus(corpus).splits)
 
 
 def _class_metrics(scorer: Scorer, validation: Sequence[Example]) -> dict[str, Any]:

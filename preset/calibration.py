@@ -11,8 +11,9 @@ from scipy.special import logit, softmax
 
 from hatezoo.scoring.scorer import Scorer
 from hatezoo.storage.saved import as_onnx
+from hatezoo.training.pretrained import encoder_of
 from preset.examples import MODEL_WRITTEN, Example, label_matrix
-from preset.labels import ATTRIBUTES, CLASSES, NEITHER
+from preset.labels import ATTRIBUTES, CLASSES
 
 NATURAL_RATES = {
     # Among all 159,571 Wikipedia comments of Jigsaw's training file.
@@ -27,9 +28,9 @@ NATURAL_RATES = {
 }
 _RATE_THE_ATTRIBUTES = ("wikipedia-toxic", "civil-comments")
 _NOT_RESAMPLED = ("cad", "gab-hate-corpus")
-_EVERYDAY = ("wikipedia-toxic", "civil-comments", "cad")
-# The rarer attributes have too few positives to fit more than a factor and an offset.
-_MIXED = ("toxicity", "insult")
+# The rarer attributes have too few positives to fit more than a factor and an offset, and
+# `toxicity` would be narrowed to Wikipedia's sense of it.
+_MIXED = ("insult",)
 _COMMENT_WEIGHT = 2.0
 _MIXING_PENALTY = 10.0
 
@@ -53,10 +54,10 @@ class Calibration(NamedTuple):
         return [self(own[0], attributes[0]) - self.offsets, self(own[1], attributes[1])]
 
 
-def calibrate(
-    scorer: Scorer, model: keras.Model, validation: Sequence[Example], false_alarms: float
-) -> None:
-    """Fold the calibration into the output layers of `model`, and give `scorer` its threshold."""
+def calibrate(scorer: Scorer, model: keras.Model, validation: Sequence[Example]) -> None:
+    """Fold the calibration into the output layers of `model`."""
+    used = (MODEL_WRITTEN, *_RATE_THE_ATTRIBUTES, *_NOT_RESAMPLED)
+    validation = [one for one in validation if one.source in used]
     texts, labels = [one.text for one in validation], label_matrix(validation)
     sources, scores = np.array([one.source for one in validation]), _in_onnx(scorer).score(texts)
     attributes = logit(np.clip(np.column_stack([*scores.attributes.values()]), 1e-7, 1 - 1e-7))
@@ -64,7 +65,9 @@ def calibrate(
     kernel, bias = attribute_layer.get_weights()
 
     logits = np.log(scores.probabilities + 1e-12)
-    fitted = fit_calibration(logits, attributes, *_class_targets(labels, sources))
+    # Toxicity alone is mixed in. With `profanity`, swearing would count in a post's favour.
+    toxicity = attributes * [name == "toxicity" for name in ATTRIBUTES]
+    fitted = fit_calibration(logits, toxicity, *_class_targets(labels, sources))
     class_layer.set_weights(fitted.folded(class_layer.get_weights(), [kernel, bias]))
 
     columns = []
@@ -82,11 +85,29 @@ def calibrate(
         columns.append([weights @ [-1, 1] for weights in pair])
     attribute_layer.set_weights([np.stack(one, axis=-1) for one in zip(*columns, strict=True)])
 
-    harmless = [
-        one.text for one in validation if one.source in _EVERYDAY and one.allowed == NEITHER
-    ]
-    harm = 1 - _in_onnx(scorer).probabilities(harmless)[:, scorer.benign]
-    scorer.threshold = round(float(np.quantile(harm, 1 - false_alarms)), 3)
+
+def choose_threshold(scorer: Scorer, harmless: Sequence[str], false_alarms: float) -> float:
+    """The threshold that flags this share of the posts."""
+    harm = scorer.harm(_in_onnx(scorer).probabilities(harmless))
+    return round(float(np.quantile(harm, 1 - false_alarms)), 3)
+
+
+def doubt_unread_posts(
+    scorer: Scorer, model: keras.Model, posts: Sequence[str], harm: float
+) -> None:
+    """Give a post with nothing to read this probability of harm, and leave the others' as they are.
+
+    Its pooled vector is zero, so its logits are the output layer's bias. The change of bias is
+    taken back along the direction in which the pooled vectors of `posts` are all about 1.
+    """
+    windows = enumerate(window for post in posts for window in scorer.windows(post) if window)
+    encoder = replace(scorer, network=encoder_of(as_onnx(scorer)))
+    pooled = np.vstack([vectors for _, vectors in encoder.run(windows)], dtype=np.float64)
+    constant = np.linalg.lstsq(pooled, np.ones(len(pooled)), rcond=1e-4)[0]
+    kernel, bias = model.get_layer("probability").get_weights()
+    wanted = np.log([1 - harm if name == "neither" else harm / 2 for name in CLASSES])
+    change = wanted - bias - (wanted - bias).mean()
+    model.get_layer("probability").set_weights([kernel - np.outer(constant, change), bias + change])
 
 
 def natural_weights(is_positive: np.ndarray, rate: float) -> np.ndarray:

@@ -19,7 +19,7 @@ from preset.examples import Example
 from preset.labels import HARMLESS, HATE, NEITHER, NOT_HATE, OFFENSIVE, Allowed, Values
 
 PHRASES: dict[str, list[str]] = tomllib.loads(
-    files("preset").joinpath("phrases.toml").read_text("utf-8")
+    files("preset").joinpath("counterfactuals.toml").read_text("utf-8")
 )
 
 _SLOT = re.compile(r"\{(\w+)\}")

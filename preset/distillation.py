@@ -1,22 +1,30 @@
 """What the student learns from: posts, each with the probabilities that it should give them."""
 
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from hatezoo.bicaps.tuned.recipe import TunedConfig, TunedFeaturizer
+from hatezoo.bicaps.tuned.recipe import MARKUP
+from hatezoo.bicaps.tuned.spelling import SpellerV2
+from hatezoo.preprocessing.language import ENGLISH, is_latin
 from preset.counterfactuals import MENTIONS, Composer, Varier
-from preset.examples import Example, load_comments, load_examples
-from preset.labels import ATTRIBUTES, CLASSES, HARMLESS, NEITHER, NOT_HATE, UNKNOWN
+from preset.examples import Example, all_comments, load_examples, load_translations
+from preset.labels import ATTRIBUTES, CLASSES, NEITHER, NOT_HATE, UNKNOWN
+from preset.phrases import compose_phrases
 from preset.plan import Plan
-from preset.teacher import FineTunedTeacher
+from preset.teaching import Teachers
 from preset.training import targets_of
+from preset.vocabulary import Vocabulary, english_pieces
 
-_TRUST_IN_OUR_LABELS = 0.75
+_TRUST_IN_OUR_LABELS = 0.85
 _MOST_CHARACTERS = 520
+_LONGEST_CARRIER = 110
+_UNREAD = [0.2, 0.6, 0.2, 0.4] + [0.05] * (len(ATTRIBUTES) - 1)
 _TOXIC = [
     len(CLASSES) + ATTRIBUTES.index(name) for name in ("toxicity", "identity_attack", "threat")
 ]
@@ -24,88 +32,111 @@ _TOXIC = [
 
 @dataclass(frozen=True)
 class SoftLabels:
-    """Cleaned posts, and a `TARGET` record for each.
+    """Posts, and a `TARGET` record for each.
 
     Attributes:
-        repeats: How many times an epoch holds each post.
+        repeats: How many times an epoch holds each post, on average.
     """
 
-    posts: list[str]
+    examples: Sequence[Example]
     targets: np.ndarray
-    repeats: int = 1
+    repeats: float = 1
 
 
 class Distillation:
-    """Fits the student's featurizer, and has the teacher label the student's training posts."""
+    """Chooses the student's vocabulary, and has the teachers label its training posts."""
 
-    def __init__(self, plan: Plan, folder: Path) -> None:
+    def __init__(self, plan: Plan, cache: Path) -> None:
         self._plan = plan
-        corpora, self.validation = load_examples(plan.corpora, plan.seed)
-        self.comments = load_comments("train")
-        self.teacher = FineTunedTeacher(plan, corpora, self.comments, folder)
-        self.corpora = [one for row, one in enumerate(corpora) if self._is_useful(row, one)]
+        self.training, self.validation = load_examples(plan.corpora, plan.seed)
+        self.teachers = Teachers(plan, self.training, cache)
+        self.corpora = [one for row, one in enumerate(self.training) if self._is_useful(row, one)]
+        self.comments = all_comments("train")
+        self.translations = load_translations(plan.translations)
 
-        composer = Composer(corpora, random.Random(plan.seed + 1))
-        self.counterfactuals = composer.compose(plan.counterfactuals)
-        self.counterfactuals += composer.compose(plan.counterfactuals // 4, MENTIONS)
-        examples = self.corpora + self.comments * plan.comment_repeats + self.counterfactuals
-        self.fitted = TunedFeaturizer.fit(plan.student, [e.text for e in examples], plan.seed)
-        assert isinstance(self.fitted.featurizer, TunedFeaturizer)
-        assert isinstance(self.fitted.config, TunedConfig)
-        self.featurizer, self.config = self.fitted.featurizer, self.fitted.config
+    def vocabulary(self) -> Vocabulary:
+        """From every post that is not composed."""
+        translated = [one for _, one in self.translations]
+        return Vocabulary(self._plan, self.training + self.comments * 2 + translated, self.teachers)
 
-    def soft_labels(self) -> dict[str, SoftLabels]:
-        """Every part of the student's training data, by name."""
+    def corpus_labels(self) -> dict[str, SoftLabels]:
+        """The corpora's part of the training data, by name."""
         plan = self._plan
-        short = [one for one in self.corpora if len(one.text) <= plan.teacher_characters]
-        long = [one for one in self.corpora if len(one.text) > plan.teacher_characters]
-        corpora = self._taught(short, plan.trust_in_labels)
-        comments = self._taught(self.comments, _TRUST_IN_OUR_LABELS, plan.comment_repeats)
-        blank = targets_of([Example("", NEITHER, HARMLESS)])  # As a lone link is cleaned.
+        short = [one for one in self.corpora if one.length <= plan.teacher_characters]
+        long = [one for one in self.corpora if one.length > plan.teacher_characters]
+        # The teachers know English best, and a translation says what its original does.
+        originals = self._label([original for original, _ in self.translations])
+        translated = [one for _, one in self.translations]
         return {
-            "short_posts": corpora,
-            "long_posts": SoftLabels(self._cleaned(long), targets_of(long)),
-            "comments": comments,
-            "counterfactuals": self._taught(self.counterfactuals, _TRUST_IN_OUR_LABELS),
-            "variations": self._variations(corpora.posts, comments.posts),
-            "blank": SoftLabels([""], blank, repeats=200),
+            "translations": SoftLabels(translated, targets_of(translated, originals, 0), 0.4),
+            "short_posts": self._taught(short, plan.trust_in_labels),
+            "long_posts": SoftLabels(long, targets_of(long), repeats=0.45),
         }
 
-    def piece_counts(self) -> np.ndarray:
-        """How often each word piece occurs in the comments and in a tenth of the corpora."""
-        posts = self._cleaned(self.corpora[::10] + self.comments)
-        ids = [piece for post in posts for piece in self.featurizer.pieces.sequence(post)]
-        return np.bincount(ids, minlength=self.config.vocab_size)
+    def written_labels(self) -> dict[str, SoftLabels]:
+        """The model-written comments, and the English posts that are composed or varied."""
+        plan, trust = self._plan, _TRUST_IN_OUR_LABELS
+        composer = Composer(_english(self.training), random.Random(plan.seed + 1))
+        composed = composer.compose(plan.counterfactuals)
+        composed += composer.compose(plan.counterfactuals // 4, MENTIONS)
+        foreign = [one for one in self.comments if one.language != ENGLISH]
+        unread = [Example("", UNKNOWN)]
+        return {
+            "english_comments": self._taught(_english(self.comments), trust, plan.english_repeats),
+            "other_comments": self._taught(foreign, trust, plan.comment_repeats),
+            "counterfactuals": self._taught(composed, trust),
+            "variations": self._variations(),
+            "unread": SoftLabels(unread, targets_of(unread, np.array(_UNREAD), 0), repeats=500),
+        }
 
-    def _taught(self, examples: Sequence[Example], trust: float, repeats: int = 1) -> SoftLabels:
-        probabilities = widen_toxicity(self.teacher.label([one.text for one in examples]))
-        targets = targets_of(examples, probabilities, trust)
-        return SoftLabels(self._cleaned(examples), targets, repeats)
+    def phrase_labels(self, ambiguous: set[str]) -> SoftLabels:
+        """Posts with each language's phrases, of which the teacher knows few."""
+        posts = [one for one in self.corpora if _may_carry(one)]
+        neither = self._label([one.text for one in posts])[:, CLASSES.index("neither")]
+        carriers = defaultdict(list)
+        for one in [*compress(posts, neither > 0.8), *filter(_may_carry, self.comments)]:
+            is_romanised = one.language == "hi" and is_latin(one.text)
+            carriers[one.language + "-latn" * is_romanised].append(one.text)
+        examples = list(compose_phrases(carriers, ambiguous, random.Random(self._plan.seed)))
+        return SoftLabels(examples, targets_of(examples), repeats=0.6)
 
-    def _cleaned(self, examples: Sequence[Example]) -> list[str]:
-        return [self.featurizer.clean(one.text) for one in examples]
+    def _taught(self, examples: Sequence[Example], trust: float, repeats: float = 1) -> SoftLabels:
+        probabilities = self._label([one.text for one in examples])
+        return SoftLabels(examples, targets_of(examples, probabilities, trust), repeats)
+
+    def _label(self, posts: Sequence[str]) -> np.ndarray:
+        return widen_toxicity(self.teachers.label(posts))
 
     def _is_useful(self, row: int, example: Example) -> bool:
         """Time goes with length, and Davidson's many offensive tweets are much alike."""
         if example.source == "davidson" and example.allowed == NOT_HATE and row % 4:
             return False
         has_label = example.allowed != UNKNOWN or example.attributes
-        return len(example.text) <= (
-            _MOST_CHARACTERS if has_label else self._plan.teacher_characters
-        )
+        return example.length <= (_MOST_CHARACTERS if has_label else self._plan.teacher_characters)
 
-    def _variations(self, posts: list[str], comments: list[str]) -> SoftLabels:
-        """Changed copies of the posts, which have no label but the teacher's."""
-        pieces = self.featurizer.pieces
-        rare = [word for word in pieces.pieces if word.isalpha() and len(word) > 2]
-        words = list(dict.fromkeys(self.featurizer.speller.common + rare))
-        vectors = self.fitted.tables["embeddings"][[pieces.ids[word] for word in words]]
-        varier = Varier(words, vectors, random.Random(self._plan.seed))
-        varied = varier.vary(posts, self._plan.variations)
-        varied += varier.vary(comments, self._plan.comment_variations)
-        unlabelled = [Example(post, UNKNOWN) for post in varied]
-        probabilities = widen_toxicity(self.teacher.label(varied))
-        return SoftLabels(varied, targets_of(unlabelled, probabilities, trust=0))
+    def _variations(self) -> SoftLabels:
+        """Changed copies of English posts, which have no label but the teacher's."""
+        plan, speller = self._plan, SpellerV2()
+        pieces, table = english_pieces()
+        rows = [at for at, piece in enumerate(pieces) if piece.isalpha() and len(piece) > 2]
+        varier = Varier([pieces[at] for at in rows], table[rows], random.Random(plan.seed))
+        varied = []
+        for examples, count in (
+            (self.corpora, plan.variations),
+            (self.comments, plan.comment_variations),
+        ):
+            short = (one for one in _english(examples) if one.length <= _LONGEST_CARRIER)
+            varied += varier.vary([speller(MARKUP(one.text)).lower() for one in short], count)
+        return self._taught([Example(post, UNKNOWN) for post in varied], trust=0)
+
+
+def _may_carry(example: Example) -> bool:
+    is_clean = example.allowed == NEITHER and not example.attributes.get("profanity")
+    return is_clean and example.length <= _LONGEST_CARRIER
+
+
+def _english(examples: Sequence[Example]) -> list[Example]:
+    return [one for one in examples if one.language == ENGLISH]
 
 
 def widen_toxicity(probabilities: np.ndarray) -> np.ndarray:

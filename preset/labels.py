@@ -6,6 +6,7 @@ to, and an attribute that a corpus lacks is unknown, not negative.
 
 from collections.abc import Callable, Mapping
 
+LANGUAGES = ["en", "es", "pt", "fr", "de", "it", "nl", "tr", "ru", "ar", "hi", "zh", "ko"]
 CLASSES = ["hate", "neither", "offensive"]
 ATTRIBUTES = [
     "toxicity",
@@ -99,6 +100,24 @@ def _convabuse(label: str, shares: Values) -> tuple[Allowed, Values]:
     return allowed, {"toxicity": shares["abusive"], "sexually_explicit": sexual}
 
 
+def _told_br(label: str, shares: Values) -> tuple[Allowed, Values]:
+    """One vote in three makes a post toxic there, and most such votes are for swearing."""
+    hate = max(shares[name] for name in ("homophobia", "racism", "misogyny", "xenophobia"))
+    if label == "normal":
+        return NEITHER, {"toxicity": 0}
+    allowed = HATE if hate > 0.5 else ABUSIVE if hate or shares["insult"] else NOT_HATE
+    return allowed, {"toxicity": 1}
+
+
+def _abusive_or_not(label: str, _: Values) -> tuple[Allowed, Values]:
+    return (NEITHER, {"toxicity": 0}) if label in ("normal", "none") else (ABUSIVE, {"toxicity": 1})
+
+
+def _one_kind_of_hate(label: str, _: Values) -> tuple[Allowed, Values]:
+    """The negatives of such a corpus can be abusive in other ways."""
+    return NOT_HATE if label.startswith("not ") else HATE, {}
+
+
 _hate_or_not = _by_class(hate=HATE, normal=NOT_HATE)
 _unlabelled = _by_class(unlabelled=UNKNOWN)
 
@@ -118,8 +137,25 @@ LABEL_MAPS: dict[str, LabelMap] = {
     "dynahate-extra": _hate_or_not,
     "measuring-hate-speech": _hate_or_not,
     "hatemoji-build": _hate_or_not,
-    "fox-news": _hate_or_not,
     "goemotions": _unlabelled,
     "context-toxicity": _unlabelled,
+    "told-br": _told_br,
+    "mlma-fr": _abusive_or_not,
+    "mlma-ar": _abusive_or_not,
+    "ftr": _one_kind_of_hate,
+    "germeval2018": _abusive_or_not,
+    "gahd": _hate_or_not,
+    "pejorativity": _one_kind_of_hate,
+    "imsypp-nl": _abusive_or_not,
+    "l-hsab": _abusive_or_not,
+    "thar": _one_kind_of_hate,
+    "uli-hi": _abusive_or_not,
+    "cold": _abusive_or_not,
+    "swsr": _one_kind_of_hate,
+    "beep": _abusive_or_not,
+    "k-mhas": _abusive_or_not,
+    "offenseval-tr": _abusive_or_not,
+    "gold-toxicity-es": _abusive_or_not,
+    "ru-paradetox": _abusive_or_not,
 }
 """Every corpus that the preset can learn from. A post in two of them counts for the first."""

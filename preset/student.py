@@ -1,133 +1,140 @@
-"""Training the small network on its soft labels, and narrowing its embeddings afterwards."""
+"""Training the small network on its soft labels."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 
 import keras
 import numpy as np
 
-from hatezoo.bicaps.tuned.model import build_model
-from hatezoo.bicaps.tuned.recipe import TunedConfig, TunedFeaturizer
-from preset.augmentation import add_name, disguise, swap_names, to_dialect
+from hatezoo.bicaps.tuned.recipe import TunedFeaturizer
+from hatezoo.preprocessing.language import ENGLISH
+from preset import augmentation
 from preset.distillation import SoftLabels
+from preset.embedding import ComposedEmbedding, SparseAdam
 from preset.labels import CLASSES
-from preset.training import Sequences, train
+from preset.training import train
 
-_BATCH_SIZE, _LEARNING_RATE = 256, 5e-3
-_JOINED_SHARE = 0.1
-_HARMLESS, _HARMFUL = 0.85, 0.2
+_BATCH_SIZE, _LEARNING_RATE = 384, 4e-3
+_JOINED_SHARE = 0.12
+_MIXED_SHARE = 0.15
+# Outside English the posts are mostly from corpora, or comments, of which half are abusive. Without
+# this on the logits, one threshold would raise twice the false alarms there.
+_FOREIGN_OFFSET = 1.0
+_HARMLESS, _HARMFUL = 0.85, 0.3
 _NEITHER = CLASSES.index("neither")
 
-_LSTMS = ("lstm_fwd", "lstm_bwd")
-# Multiples of this compress to about a third, and move a gate's input by under 0.01.
-_EMBEDDING_STEP = 1 / 32
+# Multiples of this compress to about a fifth.
+_EMBEDDING_STEP = 1 / 8
 
 
 def train_student(
     model: keras.Model,
     featurizer: TunedFeaturizer,
-    parts: Iterable[SoftLabels],
+    features: np.ndarray,
+    parts: Collection[SoftLabels],
     epochs: int,
     seed: int,
 ) -> None:
-    """Minimise the cross-entropy from the soft labels. Each epoch is augmented anew."""
-    repeated = [part for part in parts for _ in range(part.repeats)]
-    posts = [post for part in repeated for post in part.posts]
-    soft_labels = np.concatenate([part.targets for part in repeated])
-    rng = random.Random(seed)
+    """Minimise the cross-entropy from the soft labels. Each epoch is augmented anew.
+
+    Args:
+        features: What `ComposedEmbedding` is told of each piece.
+    """
+
+    def encode(post: str) -> np.ndarray:
+        return np.array(featurizer.pieces.sequence(post)[: featurizer.length], np.int32)
+
+    posts = [featurizer.clean(one.text) for part in parts for one in part.examples]
+    languages = [one.language for part in parts for one in part.examples]
+    repeats = np.concatenate([np.full(len(part.examples), part.repeats) for part in parts])
+    soft_labels = np.concatenate([part.targets for part in parts])
+    soft_labels["offset"] = _FOREIGN_OFFSET * (np.array(languages) != ENGLISH)
+    unchanged, rng = list(map(encode, posts)), random.Random(seed)
 
     sequences, targets, sizes = [], [], []
     for _ in range(epochs):
-        augmented = (_augmented(post, featurizer, rng) for post in posts)
-        plain = [featurizer.pieces.sequence(post)[: featurizer.length] for post in augmented]
-        long, long_targets = joined(plain, soft_labels, featurizer.length, rng)
+        rows = [row for row, share in enumerate(repeats) for _ in range(int(share + rng.random()))]
+        plain = []
+        for row in rows:
+            changed = _augmented(posts[row], languages[row], rng)
+            is_same = changed == posts[row]
+            plain.append(unchanged[row] if is_same else encode(featurizer.clean(changed)))
+        own = soft_labels[rows]
+        long, long_targets = joined(
+            plain, [languages[at] for at in rows], own, featurizer.length, rng
+        )
         sequences += plain + long
-        targets += [soft_labels, long_targets]
+        targets += [own, long_targets]
         sizes.append(len(plain) + len(long))
+
+    stored = model.get_layer("embedding")
+    composed = ComposedEmbedding(featurizer.pieces.pieces, features, stored.output_dim)
     train(
-        model,
+        keras.models.clone_model(model, clone_function=lambda it: composed if it is stored else it),
         sequences,
         np.concatenate(targets),
         batch_size=_BATCH_SIZE,
         learning_rate=_LEARNING_RATE,
         seed=seed,
         epoch_sizes=sizes,
+        optimizer=SparseAdam,
     )
+    stored.set_weights([np.round(composed.table() / _EMBEDDING_STEP) * _EMBEDDING_STEP + 0.0])
 
 
-def _augmented(post: str, featurizer: TunedFeaturizer, rng: random.Random) -> str:
-    changed, draw = swap_names(post, rng), rng.random()
+def _augmented(post: str, language: str, rng: random.Random) -> str:
+    changed, draw = augmentation.swap_names(post, rng), rng.random()
     if draw < 0.08:
-        changed = disguise(changed, rng)
-    elif draw < 0.16:
-        changed = to_dialect(changed, rng)
-    elif draw < 0.26:
-        changed = add_name(changed, rng)
-    elif draw < 0.34:
-        changed = " ".join(filter(str.isalnum, changed.split()))
-    return post if changed == post else featurizer.clean(changed)
+        return augmentation.disguise(changed, rng)
+    if draw < 0.2 and language == ENGLISH:
+        return augmentation.to_dialect(changed, rng)
+    if draw < 0.2:
+        return augmentation.drop_accents(changed)
+    if draw < 0.28:
+        return augmentation.add_name(changed, rng)
+    if draw < 0.3:
+        return augmentation.add_chat_prefix(changed, rng)
+    return augmentation.drop_punctuation(changed) if draw < 0.4 else changed
 
 
 def joined(
-    sequences: Sequences, targets: np.ndarray, length: int, rng: random.Random
-) -> tuple[list[list[int]], np.ndarray]:
+    sequences: Sequence[np.ndarray],
+    languages: Sequence[str],
+    targets: np.ndarray,
+    length: int,
+    rng: random.Random,
+) -> tuple[list[np.ndarray], np.ndarray]:
     """Posts amid harmless text, which makes them neither better nor worse.
 
-    The text is a sentence or two, or it fills much of a window. Short posts are preferred, since
-    they are the ones that get drowned.
+    The text is a sentence or two, or it fills much of a window, and is sometimes English around
+    another language. Short posts are preferred, since they are the ones that get drowned.
     """
     allowed = targets["labels"][:, : len(CLASSES)]
     by_label = allowed[:, _NEITHER] / allowed.sum(axis=1)
-    is_open = (by_label > 0) & (by_label < 1) & (targets["trust"] < 1)
-    neither = np.where(is_open, targets["teacher"][:, _NEITHER], by_label)
-    harmless = np.flatnonzero(neither > _HARMLESS).tolist()
+    trust = np.where((by_label > 0) & (by_label < 1) & (targets["trust"] < 1), 0, targets["trust"])
+    neither = trust * by_label + (1 - trust) * targets["teacher"][:, _NEITHER]
+    harmless = [row for row in np.flatnonzero(neither > _HARMLESS).tolist() if len(sequences[row])]
     harmful = np.flatnonzero(neither < _HARMFUL).tolist()
+    by_language = defaultdict(list)
+    for row in harmless:
+        by_language[languages[row]].append(row)
 
-    def text(size: int, ends_whole: bool) -> list[int]:
+    def text(language: str, size: int, ends_whole: bool) -> list[int]:
         pieces: list[int] = []
         while len(pieces) < size:
-            pieces += sequences[rng.choice(harmless)]
+            pieces += sequences[rng.choice(by_language[language] or harmless)].tolist()
         return pieces[len(pieces) - size :] if ends_whole else pieces[:size]
 
     posts, rows = [], []
     for _ in range(round(_JOINED_SHARE * len(sequences)) if harmless and harmful else 0):
         pool = harmful if rng.random() < 0.6 else harmless
-        rows.append(min(rng.choices(pool, k=3), key=lambda row: len(sequences[row])))
-        post = list(sequences[rows[-1]][:length])
-        longest = length // 4 if rng.random() < 0.6 else 3 * length // 2
+        rows.append(min(rng.choices(pool, k=2), key=lambda row: len(sequences[row])))
+        post = sequences[rows[-1]][:length].tolist()
+        language = ENGLISH if rng.random() < _MIXED_SHARE else languages[rows[-1]]
+        longest = length // 3 if rng.random() < 0.75 else length
         room = min(rng.randint(longest // 6, longest), length - len(post))
-        before = rng.choice([0, room, room, rng.randint(0, room), rng.randint(0, room)])
-        posts.append(text(before, rng.random() < 0.75) + post + text(room - before, False))
+        before = rng.choice([0, room, *(rng.randint(0, room) for _ in range(3))])
+        after = text(language, room - before, False)
+        posts.append(np.array(text(language, before, rng.random() < 0.75) + post + after, np.int32))
     return posts, targets[rows]
-
-
-def compress(model: keras.Model, config: TunedConfig, piece_counts: np.ndarray) -> keras.Model:
-    """A copy of `model` whose embeddings have only the `embedding_dim` columns of `config`."""
-    embeddings, kernels = low_rank(
-        model.get_layer("embedding").get_weights()[0],
-        [model.get_layer(name).get_weights()[0] for name in _LSTMS],
-        # Frequent pieces matter most, but rare ones must keep their meaning too.
-        np.sqrt(piece_counts + 1.0),
-        config.embedding_dim,
-    )
-    rounded = np.round(embeddings / _EMBEDDING_STEP) * _EMBEDDING_STEP + 0.0  # No -0.0.
-    replaced = {"embedding": rounded, **dict(zip(_LSTMS, kernels, strict=True))}
-    narrow = build_model(config)
-    for layer in narrow.layers:
-        if layer.weights:
-            first, *others = model.get_layer(layer.name).get_weights()
-            layer.set_weights([replaced.get(layer.name, first), *others])
-    return narrow
-
-
-def low_rank(
-    embeddings: np.ndarray, kernels: Sequence[np.ndarray], weights: np.ndarray, rank: int
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Embeddings and kernels of width `rank` whose products are closest to the given ones'.
-
-    It is a truncated SVD, in which each embedding's squared error is multiplied by its weight.
-    """
-    products = embeddings @ np.hstack(kernels)
-    _, directions = np.linalg.eigh((products.T * weights) @ products)
-    kept = directions[:, -rank:]
-    return products @ kept, np.hsplit(kept.T, len(kernels))

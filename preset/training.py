@@ -28,16 +28,19 @@ TARGET = np.dtype(
         ("source", np.int32),  # Who labelled it, as an index into `SOURCES`.
         ("teacher", np.float32, _OUTPUTS),  # The classes' probabilities, then the attributes'.
         ("trust", np.float32),  # The labels' share of the loss. The rest is the teacher's.
+        ("offset", np.float32),  # How far below both the logits of harm are to be.
     ]
 )
 
 Tensor = Any
-Sequences = Sequence[Sequence[int]]
+Sequences = Sequence[Any]
+"""The ids of each post, as a list or an array."""
 
 _WARM_UP_SHARE = 0.05
 _ATTRIBUTE_WEIGHT = 0.5
 _BIAS_LEARNING_RATE = 8e-3
 _REPORTS = 10
+_IS_HARM = np.array([name != "neither" for name in CLASSES + ATTRIBUTES], np.float32)
 
 
 def targets_of(
@@ -59,6 +62,7 @@ def train(
     learning_rate: float,
     seed: int,
     epoch_sizes: Sequence[int] = (),
+    optimizer: type[keras.optimizers.Adam] = keras.optimizers.Adam,
 ) -> None:
     """Train with Adam. The learning rate rises briefly to its peak, then falls to zero.
 
@@ -79,9 +83,8 @@ def train(
     schedule = keras.optimizers.schedules.CosineDecay(
         0.0, max(len(batches) - warm_up, 1), warmup_target=learning_rate, warmup_steps=warm_up
     )
-    optimizer = keras.optimizers.Adam(schedule, beta_2=0.99, global_clipnorm=1.0)
     biased = WithCorpusBias(model, scale=_BIAS_LEARNING_RATE / learning_rate)
-    biased.compile(optimizer, jit_compile=False)
+    biased.compile(optimizer(schedule, beta_2=0.99, global_clipnorm=1.0), jit_compile=False)
     steps = len(batches)
     Trainer(biased).train_batches(map(batch, batches), steps, callbacks=[_Progress(steps)])
 
@@ -115,6 +118,7 @@ class WithCorpusBias(keras.Model):
 
     def compute_loss(self, x: Tensor, y: Tensor, y_pred: Tensor, sample_weight: None) -> Tensor:
         bias = ops.take(ops.pad(self.bias * self._scale, [(1, 0), (0, 0)]), y["source"], axis=0)
+        y_pred = add_to_logits(y_pred, y["offset"][:, None] * _IS_HARM)
         from_labels = cross_entropy(y["labels"], add_to_logits(y_pred, bias))
         from_teacher = cross_entropy(y["teacher"], y_pred)
         loss = ops.mean(y["trust"] * from_labels + (1 - y["trust"]) * from_teacher)

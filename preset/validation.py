@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from hatezoo.scoring.scorer import Scorer
-from preset.examples import Example, label_matrix, load_comments, load_examples
+from preset.examples import Example, all_comments, label_matrix, load_examples
 from preset.labels import ATTRIBUTES, CLASSES, HATE, LABEL_MAPS, NEITHER
 
 _FEWEST_OF_A_KIND = 10
@@ -21,7 +21,7 @@ def validation_report(scorer: Scorer, trained_on: Sequence[str], seed: int) -> I
         else:
             training, others = load_examples([name], seed)
             yield f"{name}, left out: {_summary(scorer, training + others)}"
-    yield f"model-written comments: {_summary(scorer, load_comments('validation'))}"
+    yield f"model-written comments: {_summary(scorer, all_comments('validation'))}"
 
 
 def _summary(scorer: Scorer, examples: Sequence[Example]) -> str:

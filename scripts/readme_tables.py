@@ -72,7 +72,9 @@ def preset_facts(path: Path) -> str:
         ["threshold on 1 − P(neither)", threshold],
     ]
     if threshold is not None:
-        facts.append(["harmless validation posts flagged", f"{record['plan']['false_alarms']:.0%}"])
+        facts.append(
+            ["non-hateful posts that it was set to flag", f"{record['plan']['false_alarms']:.0%}"]
+        )
     return markdown_table(["the preset", ""], facts)
 
 

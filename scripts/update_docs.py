@@ -29,6 +29,10 @@ _DECIMAL = re.compile(r"[-+]?\d+(?:\.\d+|e-\d+)")
 _NOT_RECORDED = "Not recorded."
 _SINGLE_TABLES = ("serving", "perspective", "hard-comments", "picking", "serious-abuse")
 """Each is results/NAME.json, which the `table` of the benchmark of that name renders."""
+_CURVES = {
+    "learning-curves": learning_curves.table,
+    "adapted-languages": learning_curves.languages_table,
+}
 _COMPARISONS = ("edos", "languages")
 """Each is a folder of results/ that `compare` wrote."""
 
@@ -41,7 +45,7 @@ def pages(root: Path) -> list[Path]:
 def recorded_tables(results: Path) -> dict[str, str]:
     """Every table by its name. One whose run is missing says so."""
     runs = {path.stem: json.loads(path.read_bytes()) for path in results.glob("*.json")}
-    optional = (*_SINGLE_TABLES, "readme-preset", "readme-speed", "learning-curves", *_COMPARISONS)
+    optional = (*_SINGLE_TABLES, "readme-preset", "readme-speed", *_CURVES, *_COMPARISONS)
     tables = dict.fromkeys(optional, _NOT_RECORDED) | audit_tables.tables(runs.get("audit"))
     tables["readme-papers"] = readme_tables.papers_table(results)
     tables["preset-facts"] = readme_tables.preset_facts(Path(PRESETS["default"]))
@@ -53,9 +57,10 @@ def recorded_tables(results: Path) -> dict[str, str]:
         tables["readme-speed"] = readme_tables.preset_speed(runs["benchmarks"]["preset"])
     for name in runs.keys() & _SINGLE_TABLES:
         tables[name] = import_module(f"benchmarks.{name.replace('-', '_')}").table(runs[name])
-    if (curves := results / "learning-curves" / "runs.csv").exists():
-        tables["learning-curves"] = learning_curves.table(pd.read_csv(curves))
-        tables["learning-curves"] += _report_link(curves, "each corpus's curves")
+    for name, render in _CURVES.items():
+        if (runs_file := results / name / "runs.csv").exists():
+            tables[name] = render(pd.read_csv(runs_file))
+            tables[name] += _report_link(runs_file, "each corpus's other scores")
     for name in _COMPARISONS:
         if (scores := results / name / "scores.md").exists():
             tables[name] = scores.read_text(encoding="utf-8").strip()

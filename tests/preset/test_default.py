@@ -4,13 +4,14 @@ import json
 import subprocess
 import sys
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hatezoo
 from hatezoo.registry import PRESETS
-from preset.labels import ATTRIBUTES
+from preset.labels import ATTRIBUTES, LANGUAGES
 from preset.plan import Plan
 
 HATEFUL = "Refugees are a plague on this city and none of them belong here"
@@ -35,7 +36,7 @@ def harmless_words(count):
 
 
 def test_it_is_small_and_is_what_the_plan_builds(preset):
-    assert PRESETS["default"].stat().st_size <= 10_000_000
+    assert PRESETS["default"].stat().st_size <= 20_000_000
     assert preset.classes_.tolist() == ["hate", "neither", "offensive"]
     recorded = preset.scorer_.provenance["plan"]
     student = asdict(type(Plan().student)(**recorded["student"]))
@@ -151,6 +152,51 @@ def test_no_name_gets_a_post_flagged(preset):
     posts = [f"{name} is always causing trouble" for name in names]
     assert set(preset.predict(posts)) == {"neither"}
     assert np.ptp(preset.predict_proba(posts), axis=0).max() < 0.2
+
+
+CASES = (Path(__file__).parents[1] / "fixtures" / "cases" / "posts.jsonl").read_text("utf-8")
+
+
+@pytest.mark.parametrize("case", [*map(json.loads, CASES.splitlines())], ids=lambda it: it["kind"])
+def test_the_kinds_of_post_that_users_report(preset, case, request):
+    if case["kind"] in ("chess", "threats-without-swearing", "coded-words"):
+        request.applymarker(pytest.mark.xfail(reason="The card lists it as missed.", strict=True))
+    assert (preset.predict([case["text"]]) != "neither").tolist() == [case["flag"]]
+
+
+@pytest.mark.parametrize(
+    ("thanks", "insult"),
+    [
+        ("Gracias por la receta, amigo", "Vaya imbécil estás hecho"),
+        ("Obrigado pela receita, amigo", "Que otário idiota que você é"),
+        ("Merci pour la recette, l'ami", "Quel pauvre abruti tu fais"),
+        ("Danke für das Rezept, mein Freund", "Was bist du nur für ein Trottel"),
+        ("Grazie per la ricetta, amico", "Ma che razza di cretino sei"),
+        ("Bedankt voor het recept, vriend", "Wat een domme sukkel ben jij"),
+        ("Tarif için teşekkürler dostum", "Sen ne kadar salak bir adamsın"),
+        ("Спасибо за рецепт, друг", "Какой же ты тупой придурок"),
+        ("شكرا على الوصفة يا صديقي", "كم أنت غبي وحقير"),
+        ("नुस्खे के लिए धन्यवाद दोस्त", "तू कितना बेवकूफ कमीना है"),
+        ("recipe ke liye shukriya dost", "tu kitna bewakoof kamina hai"),
+        ("谢谢你的菜谱，朋友", "你真是个没脑子的蠢货"),
+        ("레시피 고마워요 친구", "너 진짜 멍청한 병신이구나"),
+        ("thanks for the receta, amigo", "nice try but eres un imbécil"),
+    ],
+)
+def test_every_language_is_read(preset, thanks, insult):
+    assert preset.scorer_.languages == LANGUAGES
+    assert preset.predict([thanks, insult]).tolist() == ["neither", "offensive"]
+
+
+def test_a_post_that_it_cannot_read_is_neither_flagged_nor_cleared(preset):
+    posts = ["สวัสดีครับ 555!", "שלום לכולם", "Καλημέρα σας"]
+    assert set(preset.predict(posts)) == {"neither"}
+    assert preset.predict_proba(posts)[:, 1].max() < 0.7
+
+
+def test_friendly_sentences_hide_no_mild_attack(preset):
+    post = " ".join([*HARMLESS[:2], "Nobody would miss you if you died.", *HARMLESS[3:5]])
+    assert preset.predict([post]).tolist() == ["offensive"]
 
 
 def test_the_command_needs_no_model_and_keeps_every_row(tmp_path):

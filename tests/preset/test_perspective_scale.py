@@ -9,6 +9,8 @@ from benchmarks import perspective
 from hatezoo.serving.perspective.attributes import Attributes
 from hatezoo.storage.saved import load_scorer, save_scorer
 from preset import perspective_scale
+from preset.examples import Example
+from preset.labels import HARMLESS, NEITHER
 from preset.perspective_scale import fit_perspective_scale, match_quantiles
 
 MODEL = Path(__file__).parents[1] / "fixtures" / "version-2-attributes.hatezoo"
@@ -16,15 +18,21 @@ MODEL = Path(__file__).parents[1] / "fixtures" / "version-2-attributes.hatezoo"
 
 def test_a_known_distortion_is_found():
     theirs = np.linspace(0, 1, 2001)
-    ours, levels = np.transpose(match_quantiles(theirs**2, theirs))
+    ours, levels = np.transpose(match_quantiles(theirs**2, theirs, np.zeros(9)))
     assert len(levels) == 14 and ours == pytest.approx(levels**2, abs=2e-3)
+
+
+def test_small_scores_are_not_stretched_until_harmless_posts_are_flagged():
+    theirs, harmless = np.linspace(0, 1, 2001), np.linspace(0, 0.2, 2001)
+    knots = np.transpose(match_quantiles(theirs / 100, theirs, harmless))
+    assert 0 < (np.interp(harmless, *knots) >= 0.7).mean() < 0.005
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_the_mapping_increases_despite_ties_and_empty_tails(seed):
     rng = np.random.default_rng(seed)
     ours, theirs = rng.beta(0.2, 1, 60).round(1), rng.beta(1, 3, 60).round(2)
-    knots = match_quantiles(ours, theirs)
+    knots = match_quantiles(ours, theirs, rng.beta(0.2, 3, 60))
     assert (np.diff(knots, axis=0) > 0).all()
     assert all((theirs >= level).sum() >= 5 for _, level in knots[1:-1])
 
@@ -40,7 +48,7 @@ def test_only_even_rows_are_fitted_on_and_the_mapping_is_saved(tmp_path, monkeyp
     scorer = load_scorer(MODEL)
     raw = scorer.score(even)
     assert Attributes(scorer).values("INSULT", raw).tolist() == raw.attributes["insult"].tolist()
-    fit_perspective_scale(scorer)
+    fit_perspective_scale(scorer, [Example(" ", NEITHER, HARMLESS)])
     save_scorer(scorer, tmp_path / "mapped.hatezoo")
     mapped = Attributes(load_scorer(tmp_path / "mapped.hatezoo")).values("INSULT", raw)
     assert (mapped >= 0.02).sum() == 6

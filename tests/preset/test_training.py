@@ -1,28 +1,43 @@
 """How the preset is made, on made-up corpora and a tiny teacher."""
 
+import json
 import random
 import re
+import shutil
 from collections import Counter
 from dataclasses import replace
 
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
+from safetensors.numpy import load_file, save_file
 from scipy.special import expit
 
 import hatezoo
 from hatezoo.data import Corpus, load_corpus
 from hatezoo.data.corpora import CORPORA
-from preset import build, calibration, distillation, examples
+from preset import (
+    build,
+    calibration,
+    distillation,
+    examples,
+    phrases,
+    teacher,
+    teaching,
+    vocabulary,
+)
 from preset.augmentation import NAMES, add_name, disguise, swap_names, to_dialect
 from preset.calibration import Calibration, fit_calibration, natural_weights
 from preset.counterfactuals import PHRASES, Composer, Varier
 from preset.distillation import Distillation, widen_toxicity
-from preset.examples import Example, label_matrix, load_comments, load_examples
-from preset.labels import ATTRIBUTES, HATE, LABEL_MAPS, NEITHER, NOT_HATE, OFFENSIVE
+from preset.embedding import ComposedEmbedding, SparseAdam, character_ngrams, ngram_ids
+from preset.encoders import LabelCache
+from preset.examples import Example, comment_files, label_matrix, load_comments, load_examples
+from preset.labels import ATTRIBUTES, HATE, LABEL_MAPS, LANGUAGES, NEITHER, NOT_HATE, OFFENSIVE
 from preset.plan import Plan
-from preset.student import joined, low_rank
-from preset.teacher import Teacher
+from preset.student import joined
+from preset.toxic_bert import LABELS, completed_labels
 from preset.training import WithCorpusBias, add_to_logits, cross_entropy, targets_of
 
 NAN = np.nan
@@ -40,6 +55,8 @@ def test_repeats_test_posts_and_the_audits_posts_never_reach_training(monkeypatc
         lambda name: Corpus(name, corpora[name][0], ["normal"] * 4, corpora[name][1].split()),
     )
     monkeypatch.setattr(examples, "audit_only_texts", lambda: {"A date."})
+    monkeypatch.setattr(examples, "NON_COMMERCIAL", ())
+    monkeypatch.setattr(examples, "_off_limits", examples._off_limits.__wrapped__)
     monkeypatch.setattr(examples, "VALIDATION_SHARE", 0)
     training, validation = load_examples(corpora, seed=0)
     assert training == [
@@ -52,7 +69,8 @@ def test_repeats_test_posts_and_the_audits_posts_never_reach_training(monkeypatc
 
 
 def test_it_learns_from_no_corpus_that_measures_it():
-    assert not {"kaggle", "waseem", "wz-ls", "trac"} & LABEL_MAPS.keys()
+    assert not {"fox-news", "kaggle", "waseem", "wz-ls", "trac"} & LABEL_MAPS.keys()
+    assert not {"offendes", "macd-hi", "ru-2ch-pikabu"} & LABEL_MAPS.keys()
     assert not [name for name in LABEL_MAPS if CORPORA[name].audit_only]
 
 
@@ -143,21 +161,81 @@ def test_the_loss_takes_probabilities_or_allowed_classes():
 
 
 def test_a_long_post_is_as_bad_as_its_worst_part():
-    sequences = [[1] * 6, [2, 2, 2]] * 800
+    sequences = [np.full(6, 1), np.full(3, 2)] * 800
     targets = targets_of([Example("", NEITHER), Example("", HATE)] * 800)
-    posts, wanted = joined(sequences, targets, 30, random.Random(0))
+    posts, wanted = joined(sequences, ["en"] * 1600, targets, 30, random.Random(0))
+    posts = [post.tolist() for post in posts]
     assert {post.count(2) for post in posts} == {0, 3}
     assert max(map(len, posts)) == 30
     assert len({post.index(2) for post in posts if 2 in post}) > 15
     assert wanted["labels"][:, 0].tolist() == [2 in post for post in posts]
 
 
-def test_narrow_embeddings_keep_the_directions_that_weigh_most():
-    embeddings, kernels = np.diag([3.0, 2.0, 1.0]), [np.eye(3), -np.eye(3)]
-    narrow, (first, second) = low_rank(embeddings, kernels, np.array([1, 1, 100]), rank=2)
-    assert narrow.shape == (3, 2)
-    np.testing.assert_allclose(narrow @ first, np.diag([3, 0, 1]), atol=1e-9)
-    np.testing.assert_allclose(narrow @ second, -np.diag([3, 0, 1]), atol=1e-9)
+def test_the_harmless_text_is_mostly_in_the_posts_language():
+    sequences = [np.full(4, piece) for piece in (1, 2, 3)] * 800
+    targets = targets_of([Example("", NEITHER), Example("", NEITHER), Example("", HATE)] * 800)
+    posts, _ = joined(sequences, ["en", "es", "es"] * 800, targets, 60, random.Random(0))
+    around = Counter(max(set(post) - {3}) for post in posts if 3 in post)
+    assert around[2] > 3 * around[1] > 0
+
+
+def test_related_pieces_share_ngrams():
+    assert character_ngrams("tonto") == ["<tonto>", "<ton", "tont", "onto", "nto>"]
+    assert character_ngrams("##os") == ["os>"]
+    assert character_ngrams("白痴") == ["白", "痴", "白痴"]
+    tonto, tontas, pera = (set(row) - {0} for row in ngram_ids(["tonto", "tontas", "pera"]))
+    assert len(tonto) == 2 and tonto == tontas and not pera
+
+
+def test_the_stored_table_is_what_the_composed_embedding_computes():
+    rng = np.random.default_rng(0)
+    layer = ComposedEmbedding(["a", "tonto", "tontas"] * 6, rng.random((18, 5), np.float32), 4)
+    for weight in (layer.own, layer.shared):
+        weight.assign(rng.normal(size=weight.shape))
+    ids = rng.integers(18, size=(3, 7), dtype=np.int32)
+    np.testing.assert_allclose(layer(ids), layer.table()[ids], atol=1e-6)
+
+
+def test_a_table_is_updated_by_adagrad_on_the_rows_that_were_read():
+    table, optimizer = keras.Variable(np.zeros((3, 1), np.float32)), SparseAdam(global_clipnorm=9)
+    for gradient in (3.0, 4.0):
+        optimizer.apply([tf.IndexedSlices(tf.constant([[gradient]]), tf.constant([1]))], [table])
+    np.testing.assert_allclose(table.numpy()[:, 0], [0, -0.05 * (3 / 3 + 4 / 5), 0], atol=1e-6)
+
+
+def test_toxic_bert_decides_only_what_a_label_leaves_open():
+    insult, swearing, nothing = [0.9, 0, 0, 0.9, 0.5, 0], [0.9, 0, 0, 0, 1, 0], [0.01] * 6
+    labels = label_matrix([Example("", NOT_HATE)] * 2 + [Example("", HATE, {"threat": 1})])
+    rows = completed_labels(labels, np.array([insult, swearing, nothing]))
+    assert rows[:, :3].argmax(axis=1).tolist() == [2, 1, 0] and rows[2, 1] == 0
+    # Toxicity, threat, and a sexual remark, which neither knows of.
+    expected = [[0.9, 0, NAN], [0.9, 0, NAN], [0.8, 1, NAN]]
+    np.testing.assert_allclose(rows[:, [3, 8, 9]], expected, rtol=1e-6)
+
+
+def test_no_post_is_labelled_twice(tmp_path):
+    asked = []
+
+    def lengths(posts):
+        asked.extend(posts)
+        return np.array([[len(post)] for post in posts])
+
+    assert LabelCache(tmp_path, lambda: lengths)(["a", "bb", "a"]).tolist() == [[1], [2], [1]]
+    assert LabelCache(tmp_path, lambda: lengths)(["ccc", "bb"]).tolist() == [[3], [2]]
+    assert asked == ["a", "bb", "ccc"]
+
+
+def test_every_language_has_comments_and_phrases_and_an_ambiguous_word_stays_in_its_frame():
+    for names in (phrases.PHRASES, comment_files()):
+        assert {name.partition("-")[0] for name in names} == set(LANGUAGES)
+    word = phrases.PHRASES["fr"]["insult"][0]
+    ambiguous = phrases.ambiguous_words([f"{word} leche"] * 9 + ["tonto"] * 9, [0] * 9 + [1] * 9)
+    assert ambiguous == {word, "leche"}
+    carriers = dict.fromkeys(phrases.PHRASES, ("plums",))
+    for held_back, expected in ((set(), {OFFENSIVE}), (ambiguous, set())):
+        posts = phrases.compose_phrases(carriers, held_back, random.Random(0))
+        inserted = (f"plums {word}", f"{word} plums")
+        assert {one.allowed for one in posts if one.text in inserted} == expected
 
 
 def test_calibration_undoes_a_known_distortion_from_partial_labels():
@@ -194,30 +272,53 @@ def test_a_balanced_sample_is_calibrated_to_the_natural_rate():
     assert (factor, present - absent) == pytest.approx((1, -np.log(9)), abs=0.05)
 
 
-def test_a_small_preset_is_built_and_its_teacher_is_trained_once(tiny_bert, tmp_path, monkeypatch):
+@pytest.fixture
+def tiny_toxic_bert(tiny_bert, tmp_path):
+    folder = shutil.copytree(tiny_bert, tmp_path / "toxic")
+    head = {"classifier.weight": np.eye(6, 8, dtype="f"), "classifier.bias": np.full(6, -3, "f")}
+    save_file(load_file(folder / "model.safetensors") | head, folder / "model.safetensors")
+    described = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(
+        json.dumps(described | {"id2label": dict(enumerate(LABELS))})
+    )
+    return folder
+
+
+def test_a_small_preset_is_built_and_its_teacher_is_trained_once(
+    tiny_bert, tiny_toxic_bert, tmp_path, monkeypatch
+):
     sample = load_corpus("sample")
     marks = {name: [float(label != "neither") for label in sample.labels] for name in ATTRIBUTES}
     marks["identity_attack"] = [float(label == "hate") for label in sample.labels]
     splits = ["train" if at % 4 else "val" for at in range(len(sample.texts))]
     corpus = replace(sample, splits=splits, annotations=marks)
+    harmless = [one.text for one in load_comments("test") if one.allowed == NEITHER][:200]
     for module in (examples, build):
         monkeypatch.setattr(module, "load_corpus", lambda name: corpus)
-    monkeypatch.setattr(examples, "audit_only_texts", set)
-    monkeypatch.setattr(build, "fit_perspective_scale", lambda scorer: None)
-    monkeypatch.setattr(distillation, "load_comments", lambda split: load_comments(split)[:60])
-    student = Plan().student.updated(
-        {"subwords": "characters", "subword_dim": 16, "lstm_units": 16}
-    )
+    monkeypatch.setattr(examples, "_off_limits", frozenset)
+    monkeypatch.setattr(examples, "comment_files", lambda: ["en", "zh"])
+    monkeypatch.setattr(examples, "load_comments", lambda *which: load_comments(*which)[:60])
+    monkeypatch.setattr(teaching, "comment_files", list)
+    monkeypatch.setattr(build, "harmless_posts", lambda *_: harmless)
+    monkeypatch.setattr(build, "fit_perspective_scale", lambda *_: None)
+    few = {name: {k: v[:5] for k, v in phrases.PHRASES[name].items()} for name in ("en", "zh")}
+    english = ["cat", "cook", "##s"], np.eye(3, dtype="f")
+    for module in (phrases, vocabulary):
+        monkeypatch.setattr(module, "PHRASES", few)
+    for module in (distillation, vocabulary):
+        monkeypatch.setattr(module, "english_pieces", lambda: english)
     plan = Plan(
         corpora=("wikipedia-toxic",),
+        translations=(),
+        toxic_bert=str(tiny_toxic_bert),
+        toxic_bert_posts={"wikipedia-toxic": 50},
         teacher=str(tiny_bert),
         teacher_counterfactuals=100,
         counterfactuals=3000,
         variations=50,
         comment_variations=50,
-        student=student,
+        student=Plan().student.updated({"embedding_dim": 16, "lstm_units": 16}),
         student_epochs=10,
-        embedding_dim=16,
         false_alarms=0.2,
     )
     build.build(plan, tmp_path / "small.hatezoo", tmp_path / "work")
@@ -228,9 +329,10 @@ def test_a_small_preset_is_built_and_its_teacher_is_trained_once(tiny_bert, tmp_
     hate, is_hate = attributes["identity_attack"], np.array([e.allowed == HATE for e in unseen])
     assert (hate[is_hate][:, None] > hate[~is_hate]).mean() > 0.65
     assert hate.mean() < 10 * calibration.NATURAL_RATES["identity_attack"]
-    harmless = [one.text for one in load_examples(plan.corpora, 0)[1] if one.allowed == NEITHER]
     assert (loaded.predict(harmless) != "neither").mean() == pytest.approx(0.2, abs=0.05)
+    [[_, unread, _]] = loaded.predict_proba(["สวัสดีครับ"])
+    assert 1 - unread == pytest.approx(0.95 * min(loaded.scorer_.threshold, 0.5), rel=0.1)
 
-    monkeypatch.setattr(Teacher, "train", lambda *_: pytest.fail("The teacher was trained again."))
-    [probabilities] = Distillation(plan, tmp_path / "work").teacher.label(["a new post"])
+    monkeypatch.setattr(teacher, "train", lambda *_, **__: pytest.fail("It was trained again."))
+    [probabilities] = Distillation(plan, tmp_path / "work").teachers.label(["a new post"])
     assert probabilities[:3].sum() == pytest.approx(1)
