@@ -38,7 +38,7 @@ def train(
 
     Args:
         model: The network.
-        examples: The inputs and targets, as `fit` takes them.
+        examples: Arrays of inputs, targets and any sample weights, or else what `fit` takes.
         patience: Stop after this many epochs without a better `monitor`, and keep the first best
             epoch's weights. None runs every epoch.
         monitor: A key of the history. A loss is better when lower, and anything else when higher.
@@ -65,13 +65,49 @@ def train(
                 best.extend((one, one.numpy()) for one in model.weights if id(one) not in frozen)
 
         callbacks += [stopping, LambdaCallback(on_epoch_end=keep_if_best)]
-    fit = fit or partial(model.fit, verbose=0)
+    fit = fit or partial(_fit_arrays, model)
     run = fit(*examples, callbacks=callbacks, **fit_options)
     for weight, values in best:
         weight.assign(values)
     if not all(np.isfinite(weight.numpy()).all() for weight in model.trainable_weights):
         raise HatezooError("Training diverged: the weights overflowed. Lower learning_rate.")
     return run.history, stopping.best_epoch + 1 if stopping else len(run.epoch)
+
+
+def _fit_arrays(
+    model: "keras.Model",
+    *examples: Any,
+    batch_size: int = 32,
+    validation_data: Any = None,
+    validation_batch_size: int | None = None,
+    **options: Any,
+) -> "keras.callbacks.History":
+    """`model.fit`, on a dataset of our own in place of the one that Keras makes of arrays.
+
+    Once a seed is set, Keras's gives every epoch the same batches in the same order. And it ends
+    each epoch by waiting for tf.data's autotuner, at worst for as long as the epoch took.
+    """
+    import keras
+    import tensorflow as tf
+
+    def batches(arrays: Any, size: int, shuffled: bool) -> tf.data.Dataset:
+        tensors = tf.nest.map_structure(
+            lambda one: tf.constant(one, "float32" if one.dtype == float else None),
+            keras.tree.lists_to_tuples(arrays),
+        )
+        rows = tf.data.Dataset.range(len(arrays[1]))
+        rows = rows.shuffle(len(rows)) if shuffled else rows
+        dataset = rows.batch(size).map(
+            lambda at: tf.nest.map_structure(lambda one: tf.gather(one, at), tensors)
+        )
+        settings = tf.data.Options()
+        settings.autotune.enabled = False
+        return dataset.with_options(settings)
+
+    if validation_data:
+        validation_data = batches(validation_data, validation_batch_size or batch_size, False)
+    training = batches(examples, batch_size, True)
+    return model.fit(training, validation_data=validation_data, shuffle=False, verbose=0, **options)
 
 
 def length_batches(

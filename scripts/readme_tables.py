@@ -1,7 +1,6 @@
 """The README's figures, in words that need no paper at hand, and the preset's own."""
 
 import json
-import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from statistics import median
@@ -86,11 +85,12 @@ def _figure(found: Any, path: str) -> float | None:
 
 def _bicapshate(store: Store) -> Iterator[list[Any]]:
     """Every task of the main run. The paper's F1 is taken to be a mean over training batches."""
-    for rows in bicapshate.setups(store.rows())[:1]:
+    for rows in bicapshate.setups(store)[:1]:
         for row in records(bicapshate.headline(rows)):
             task = f"{_CORPORA[row['corpus']]}, {row['task']}"
-            like_for_like = row["paper_f1"], row["train_mean_f1"]
-            held_out = score(row["mean"], row.get("sd", math.nan))
+            like_for_like = row["paper_f1"], row["training"]
+            held_out = score(row["mean"])
+            held_out += f" ({row['low']:.2f} to {row['high']:.2f})" if "low" in row else ""
             yield ["BiCapsHate", task, *like_for_like, held_out, row["floor_f1"]]
 
 

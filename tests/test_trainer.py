@@ -4,7 +4,7 @@ import pytest
 
 from hatezoo.errors import HatezooError
 from hatezoo.kapil import build_model
-from hatezoo.trainer import Trainer, length_batches
+from hatezoo.trainer import Trainer, length_batches, train
 
 TINY = {
     "word_network": "cnn",
@@ -23,6 +23,13 @@ INPUTS, LABELS = {"tokens": TOKENS}, (TOKENS == 5).any(axis=1).astype(int)
 def seeded_model():
     keras.utils.set_random_seed(1)
     return build_model(TINY)
+
+
+def linear_model(inputs, learning_rate):
+    keras.utils.set_random_seed(1)
+    model = keras.Sequential([keras.Input((inputs,)), keras.layers.Dense(1)])
+    model.compile(keras.optimizers.SGD(learning_rate), "mse")
+    return model
 
 
 def fit(trainer, validation_labels=LABELS, epochs=4):
@@ -47,6 +54,30 @@ def first_run():
 def trainer(first_run):
     first_run[0].restart(seeded_model())
     return first_run[0]
+
+
+def test_one_batch_of_weighted_arrays_trains_as_in_keras_fit():
+    inputs, weights = np.random.default_rng(0).normal(size=(64, 3)), np.linspace(0.5, 2, 64)
+    options = {"batch_size": 64, "epochs": 3, "validation_batch_size": 7}
+    options["validation_data"] = inputs[:30], LABELS[:30], weights[:30]
+    stock = linear_model(3, 0.1).fit(inputs, LABELS, sample_weight=weights, verbose=0, **options)
+    ours, _ = train(linear_model(3, 0.1), inputs, LABELS, weights, **options)
+    assert ours == {name: pytest.approx(found, 1e-5) for name, found in stock.history.items()}
+
+
+def test_arrays_are_shuffled_anew_for_each_epoch_and_the_seed_repeats_that():
+    def running_losses():
+        losses, numbers = [], np.arange(64.0)[:, None]
+        watch = keras.callbacks.LambdaCallback(
+            on_train_batch_end=lambda _, logs: losses.append(logs["loss"])
+        )
+        train(linear_model(1, 0.0), numbers, numbers, batch_size=32, epochs=3, callbacks=[watch])
+        return losses
+
+    losses = running_losses()
+    assert len(set(losses[::2])) == 3
+    assert losses[1::2] == pytest.approx([losses[1]] * 3)  # Each epoch has all the rows.
+    assert running_losses() == losses
 
 
 def test_an_epoch_has_every_post_once_in_tight_batches_that_change():

@@ -8,7 +8,6 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 from keras import layers, ops
 from numpy.typing import ArrayLike
 
@@ -17,7 +16,7 @@ from hatezoo.deephate.recipe import SEMANTIC_EMBEDDINGS, DeepHateConfig
 from hatezoo.errors import HatezooError
 from hatezoo.layers.embedding import word_embedding
 from hatezoo.layers.head import class_targets, output_head
-from hatezoo.layers.recurrence import sum_rows
+from hatezoo.layers.optimizers import FusedAdamax
 from hatezoo.layers.training import compile_classifier, new_optimizer
 
 
@@ -131,34 +130,3 @@ class SummedSigmoidLoss(keras.losses.Loss):
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         targets = class_targets(y_true, y_pred.shape[-1])
         return ops.sum(ops.binary_crossentropy(targets, y_pred), axis=-1)
-
-
-@keras.saving.register_keras_serializable("hatezoo")
-class FusedAdamax(keras.optimizers.Adamax):
-    """`keras.optimizers.Adamax`, updating in place through one TensorFlow kernel.
-
-    Momentum moves every row of an embedding matrix at every step, and Keras's update makes a
-    temporary copy of the matrix for each term of the formula.
-    """
-
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Tensor) -> None:
-        if not isinstance(variable, tf.Variable) or variable.dtype != tf.float32:
-            return super().update_step(gradient, variable, learning_rate)
-        if isinstance(gradient, tf.IndexedSlices):
-            gradient = sum_rows(gradient.values, gradient.indices, variable.shape[0])
-        index = self._get_variable_index(variable)
-        tf.raw_ops.ResourceApplyAdaMax(
-            var=variable.handle,
-            m=self._m[index].value.handle,
-            v=self._u[index].value.handle,
-            beta1_power=self._beta_1_power(self.iterations + 1),
-            lr=tf.cast(learning_rate, tf.float32),
-            beta1=self.beta_1,
-            beta2=self.beta_2,
-            epsilon=self.epsilon,
-            grad=gradient,
-        )
-        return None
-
-    def _beta_1_power(self, step: Tensor) -> Tensor:
-        return self.beta_1 ** tf.cast(step, tf.float32)

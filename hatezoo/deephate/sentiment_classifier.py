@@ -7,9 +7,10 @@ import numpy as np
 import tensorflow as tf
 
 from hatezoo.deephate.layers import Shape, Tensor
-from hatezoo.deephate.model import TORCH_EPSILON, FusedAdamax
+from hatezoo.deephate.model import TORCH_EPSILON
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.lstm import FastLSTM
+from hatezoo.layers.optimizers import FusedAdamax
 from hatezoo.layers.recurrence import take_rows
 from hatezoo.layers.training import new_optimizer
 from hatezoo.recipe import Inputs

@@ -1,6 +1,6 @@
 """Bootstrap confidence intervals, and paired significance tests of two models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -155,6 +155,30 @@ def posts_and_seeds_test(
     parts = [(len(influences) * influences.var(), rarest - 1)]
     parts += [(one.var(ddof=1) / len(one), len(one) - 1) for one in models if len(one) > 1]
     return _t_test(models[0].mean() - models[1].mean(), parts, rarest)
+
+
+def posts_and_seeds_interval(
+    confusions: ArrayLike, score: Callable[[np.ndarray], np.ndarray]
+) -> Interval:
+    """A 95% interval for a model's mean score on one test set, from each seed's confusion matrix.
+
+    The variance is the mean's over the seeds, plus one seed's over resampled test posts. The latter
+    is no less than the mean's own, so the interval errs wide. It is NaN with one seed or few posts.
+
+    Args:
+        score: From confusion matrices, along the first axis, to a score from 0 to 1 for each.
+    """
+    matrices, rng = np.asarray(confusions), np.random.default_rng(0)
+    if (seeds := len(matrices)) < 2:
+        return Interval(np.nan, np.nan)
+    posts, rarest, scores = matrices[0].sum(), matrices[0].sum(axis=1).min(), score(matrices)
+    resampled = (
+        rng.multinomial(posts, one.ravel() / posts, _RESAMPLES).reshape(-1, *one.shape)
+        for one in matrices
+    )
+    over_posts = np.mean([score(one).var() for one in resampled])
+    parts = [(over_posts, rarest - 1), (scores.var(ddof=1) / seeds, seeds - 1)]
+    return Interval(*np.clip(_t_test(scores.mean(), parts, rarest).interval, 0, 1).tolist())
 
 
 def jackknife(

@@ -261,8 +261,8 @@ def _describe(scorer: Scorer) -> Record:
     language = "" if reads_english(scorer.config) else scorer.config.language
     if language and (switched_off := scorer.provenance["resources"].get("switched_off")):
         language += f", without {switched_off}"
-    epochs, stand_ins = scorer.provenance.get("epochs_run", 0), ", ".join(scorer.stand_ins)
-    return {"epochs_run": epochs, "stand_ins": stand_ins, "language": language}
+    epochs = {name: scorer.provenance.get(name, 0) for name in ("epochs_run", "kept_epoch")}
+    return epochs | {"stand_ins": ", ".join(scorer.stand_ins), "language": language}
 
 
 def fold_splits(fold_of: np.ndarray, rows: np.ndarray) -> list[Split]:

@@ -169,7 +169,8 @@ def hardware() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     listing = cpuinfo.read_text(encoding="utf-8") if cpuinfo.exists() else ""
     model = re.search(r"^model name\s*: (.+)", listing, re.MULTILINE)
-    parts = [model[1] if model else platform.machine(), f"{cpu_count()} cores"]
+    cores = f"{cpu_count()} core" + "s" * (cpu_count() > 1)
+    parts = [model[1] if model else platform.machine(), cores]
     if tf := sys.modules.get("tensorflow"):
         for gpu in tf.config.list_physical_devices("GPU"):
             parts.append(tf.config.experimental.get_device_details(gpu).get("device_name", "GPU"))

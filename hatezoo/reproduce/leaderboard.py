@@ -1,4 +1,4 @@
-"""The papers' main models, the baseline and a small transformer, as a user would train them."""
+"""The papers' main models, the baseline and two transformers, as a user would train them."""
 
 import tempfile
 from dataclasses import replace
@@ -20,6 +20,7 @@ from hatezoo.experiments import resources
 from hatezoo.experiments.fingerprint import library_digest
 from hatezoo.experiments.folds import (
     COSTS,
+    LOSSES,
     Dataset,
     FoldRunner,
     Planner,
@@ -28,6 +29,7 @@ from hatezoo.experiments.folds import (
     missing_rows,
 )
 from hatezoo.experiments.jobs import Job, Lazy, Outcome, Store
+from hatezoo.parallel import release_memory
 from hatezoo.recipe import FOR_OWN_POSTS
 from hatezoo.registry import get_recipe
 from hatezoo.reports.plots import add_legend, panel_grid
@@ -40,7 +42,8 @@ from hatezoo.reproduce.reporting import Results, Template, as_frame
 TEMPLATE = Template(__package__, "leaderboard.toml")
 TITLES = {"davidson": "Davidson", "hatexplain": "HateXplain"}
 MODELS = ("tfidf", "kapil-bilstm-glove-charcnn", "bicaps", "bicaps-tuned", "minilm", "deephate")
-_COSTS = {"tfidf": 1, "minilm": 10, "deephate": 15}
+MODELS += ("distilbert",)
+_COSTS = {"tfidf": 1, "minilm": 20, "deephate": 25, "distilbert": 75}
 _NOT_SETTABLE = {
     "num_classes": "Each corpus decides it",
     "vectors": "Use --vectors",
@@ -73,6 +76,8 @@ def run_model(untrained: HateClassifier, source: Any, keep: bool, runner: FoldRu
 
     def saved(trained: HateClassifier) -> tuple[HateClassifier, int]:
         trained.scorer_.provenance["data"] = source
+        trained.keras_model_.compile()  # Adam's moments go, before saving copies the weights.
+        release_memory()
         with tempfile.TemporaryDirectory(prefix="hatezoo-leaderboard-") as folder:
             path = (
                 cached_model_path(source["name"], trained.model) if keep else Path(folder) / "model"
@@ -92,8 +97,9 @@ def run_model(untrained: HateClassifier, source: Any, keep: bool, runner: FoldRu
     }
     scores |= {"macro_f1": metrics.macro.f1, "macro_f1_low": low, "macro_f1_high": high}
     scores |= {"hate_f1": metrics.per_class["hate"].f1 or 0.0}
-    scores |= {name: result[name] for name in ("epochs_run", *COSTS)}
-    return Outcome(scores, {"classes": metrics.classes, "confusion": metrics.confusion})
+    scores |= {name: result[name] for name in ("epochs_run", "kept_epoch", *COSTS)}
+    details = {"classes": metrics.classes, "confusion": metrics.confusion}
+    return Outcome(scores, details | {name: result[name] for name in LOSSES})
 
 
 def plan(request: Request) -> list[Job]:

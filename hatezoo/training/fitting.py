@@ -160,12 +160,9 @@ def fit_scorer(
         from keras.callbacks import LambdaCallback
 
         progress = [LambdaCallback(on_epoch_end=report)] if options.verbose else []
-        inputs, targets, sample_weight = dataset(is_training)
         history, kept_epoch = train(
             model,
-            inputs,
-            targets,
-            sample_weight=sample_weight,
+            *dataset(is_training),
             validation_data=dataset(~is_training) if held_out.any() else None,
             validation_batch_size=max(config.batch_size, min(8 * config.batch_size, 256)),
             batch_size=config.batch_size,

@@ -8,7 +8,6 @@ import pytest
 import tensorflow as tf
 
 from hatezoo.deephate import DeepHateConfig, build_model
-from hatezoo.deephate.model import FusedAdamax
 from hatezoo.deephate.recipe import SEMANTIC_EMBEDDINGS
 from hatezoo.errors import HatezooError
 from hatezoo.scoring.runtimes import KerasNetwork
@@ -174,22 +173,6 @@ def test_the_variant_chooses_the_optimiser_unless_the_user_does(settings, kind, 
     optimizer = small_model(use_sentiment=False, **settings).optimizer
     assert isinstance(optimizer, kind)
     assert float(optimizer.learning_rate) == pytest.approx(rate)
-
-
-def test_fused_adamax_takes_keras_steps():
-    results = []
-    for kind in (FusedAdamax, keras.optimizers.Adamax):
-        rng, optimizer = np.random.default_rng(0), kind(0.1)
-        table = keras.Variable(np.ones((5, 2), "float32"))
-        for _ in range(4):
-            values = tf.constant(rng.normal(size=(3, 2)), tf.float32)
-            rows = tf.constant(rng.integers(5, size=3))
-            gradient = tf.IndexedSlices(values, rows, tf.constant([5, 2]))
-            if kind is not FusedAdamax:  # Keras takes a repeated row's size before adding it up.
-                gradient = tf.convert_to_tensor(gradient)
-            optimizer.apply([gradient], [table])
-        results.append(table.numpy())
-    np.testing.assert_allclose(*results, atol=1e-6)
 
 
 def test_training_moves_the_semantic_embeddings_but_not_sentiment_or_padding():

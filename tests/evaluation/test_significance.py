@@ -12,6 +12,7 @@ from hatezoo.evaluation.significance import (
     jackknife,
     label_intervals,
     paired_bootstrap,
+    posts_and_seeds_interval,
     posts_and_seeds_test,
 )
 
@@ -220,3 +221,25 @@ def test_the_paired_bootstrap_keeps_its_rate_or_is_not_given():
 def test_a_real_difference_is_found():
     assert rates_on_one_split(20, 200, 200, 3, 0.02, gain=1).min() > 0.8
     assert rates_over_folds(20, 5, 200, 200, gain=0.4).min() > 0.8
+
+
+def accuracy(matrices):
+    return matrices.trace(axis1=1, axis2=2) / matrices.sum(axis=(1, 2))
+
+
+def test_an_interval_over_seeds_adds_the_variance_of_the_test_posts():
+    right = np.array([150, 160, 170])
+    matrices = [[[one // 2, 100 - one // 2], [100 - one // 2, one // 2]] for one in right]
+    over_posts = np.mean(right / 200 * (1 - right / 200)) / 200
+    margin = np.hypot(
+        stats.t.ppf(0.975, 99) * np.sqrt(over_posts), stats.t.ppf(0.975, 2) * 0.05 / np.sqrt(3)
+    )
+    found = posts_and_seeds_interval(matrices, accuracy)
+    assert found == pytest.approx((0.8 - margin, 0.8 + margin), abs=0.002)
+
+
+def test_seeds_that_agree_by_chance_still_leave_an_interval_and_one_seed_leaves_none():
+    matrix = [[60, 15], [15, 60]]
+    low, high = posts_and_seeds_interval([matrix] * 5, accuracy)
+    assert (high - low) / 2 == pytest.approx(1.99 * np.sqrt(0.8 * 0.2 / 150), rel=0.05)
+    assert np.isnan(posts_and_seeds_interval([matrix], accuracy)).all()

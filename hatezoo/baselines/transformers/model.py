@@ -18,7 +18,8 @@ from hatezoo.errors import HatezooError
 from hatezoo.layers.dropout import FastDropout
 from hatezoo.layers.embedding import word_embedding
 from hatezoo.layers.head import Tensor, output_head
-from hatezoo.layers.training import compile_classifier
+from hatezoo.layers.optimizers import FusedAdam
+from hatezoo.layers.training import compile_classifier, new_optimizer
 
 # A multilingual table is most of its model. With its gradient and Adam's two moments it would not
 # fit in 8 GB, so it stays frozen.
@@ -51,7 +52,9 @@ def build_model(
         if values.shape != tuple(weights[name].shape):
             raise HatezooError(f"The checkpoint's {name} does not fit its config. Fetch it again.")
         weights[name].assign(values)
-    return compile_classifier(model, cfg)
+    kind = FusedAdam if cfg.optimizer == "adam" else None
+    optimizer = new_optimizer(cfg.optimizer, cfg.learning_rate, kind)
+    return compile_classifier(model, cfg, optimizer=optimizer)
 
 
 @keras.saving.register_keras_serializable("hatezoo")

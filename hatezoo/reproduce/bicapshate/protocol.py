@@ -28,7 +28,6 @@ from hatezoo.training.fitting import assemble
 
 PUBLISHED = published(__package__)
 FULL, DEMONSTRATION = "full", "demonstration"
-SEEDS = 3
 BALANCED, IMBALANCED, MULTI_CLASS = TASKS = ("balanced", "imbalanced", "multi-class")
 SPLIT_SEED, TEST_SHARE = 42, 0.2
 # The paper does not mention it, but the authors' crawler drops shorter posts, and Table II's
@@ -100,8 +99,8 @@ def _registered(*names: str) -> list[System]:
     return [System(name, name) for name in names]
 
 
-def _seeded(*systems: System) -> list[System]:
-    return [replace(system, repeat=repeat) for repeat in range(SEEDS) for system in systems]
+def _seeded(*systems: System, seeds: int = 3) -> list[System]:
+    return [replace(system, repeat=repeat) for repeat in range(seeds) for system in systems]
 
 
 BICAPS = System("bicaps")
@@ -139,7 +138,7 @@ CHOICES = {
     "all": [system for group in _GROUPS.values() for system in group],
     # Not in the paper, so not in `all`.
     **dict.fromkeys([TUNED.name, TUNED.model], _seeded(TUNED)),
-    "seeds": _seeded(BICAPS),
+    "seeds": _seeded(BICAPS, seeds=5),
     "variants": _seeded(BICAPS, TUNED),
 }
 """What `--models` can name."""
@@ -393,7 +392,10 @@ def _train(
         )
         history, _ = trainer.train(
             model,
-            *(inputs(texts), labels, config.batch_size, config.epochs),
+            inputs(texts),
+            labels,
+            batch_size=config.batch_size,
+            epochs=config.epochs,
             validation_data=(inputs(data.texts_at(split.tested)), data.labels[split.tested]),
             validation_batch_size=scoring_batch,
             callbacks=[progress],

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from hatezoo.evaluation.metrics import f1_scores
+from hatezoo.evaluation.significance import posts_and_seeds_interval
 from hatezoo.experiments.jobs import DONE, Record, Store
 from hatezoo.reports.plots import add_legend, draw_confusion, draw_curves, panel_grid
 from hatezoo.reports.tables import paragraphs, score
@@ -30,7 +33,7 @@ _KINDS = {FULL: "Full run", QUICK: "Quick check", DEMONSTRATION: "Demonstration"
 
 
 def report(store: Store) -> str:
-    found = setups(store.rows())
+    found = setups(store)
     sections = {_title(rows, found[0]): _section(store, rows) for rows in found}
     real = [rows for rows in found if rows[0]["protocol"] != DEMONSTRATION]
     opening = _opening(real[0]) if real else ""
@@ -43,8 +46,9 @@ def summary(rows: Results) -> str:
     return paragraphs(_study(systems), _overview(rows, systems))
 
 
-def setups(rows: Results) -> list[Results]:
-    """Each setup's rows, the one nearest to the paper's first."""
+def setups(store: Store) -> list[Results]:
+    """Each setup's rows with their details, the setup nearest to the paper's first."""
+    rows = [((row["status"] == DONE and store.details(row)) or {}) | row for row in store.rows()]
 
     def distance(group: Results) -> tuple[int, ...]:
         first, done = group[0], len(headline(group))
@@ -64,10 +68,12 @@ def headline(rows: Results) -> pd.DataFrame:
 def _systems(rows: Results) -> pd.DataFrame:
     """A line for each system on each `data`, such as "DS-1 balanced", in the paper's order.
 
-    It is the row of the run's own seed, with the `mean` and `sd` of held-out F over all seeds.
+    It is the row of the run's own seed, with the `mean`, `sd`, `low` and `high` of held-out F over
+    all seeds.
     `is_main` marks BiCapsHate's own rows, as against those that it is compared with.
     """
-    runs = as_frame(rows, "system", "heldout_f1", "validation_mean_accuracy")
+    scores = "heldout_f1", "train_mean_f1", "validation_mean_accuracy"
+    runs = as_frame(rows, "system", "confusion", *scores)
     runs = runs.assign(
         data=runs["dataset"] + " " + runs["task"],
         is_done=runs["status"] == DONE,
@@ -79,10 +85,23 @@ def _systems(rows: Results) -> pd.DataFrame:
         mean=("heldout_f1", "mean"),
         sd=("heldout_f1", "std"),
         each=("heldout_f1", lambda found: " / ".join(map(score, found.dropna()))),
+        low=("confusion", lambda found: _interval(found)[0]),
+        high=("confusion", lambda found: _interval(found)[1]),
+        training=("train_mean_f1", "mean"),
         va_mean=("validation_mean_accuracy", "mean"),
         va_sd=("validation_mean_accuracy", "std"),
     )
     return runs.drop_duplicates(["data", "system"]).merge(over_seeds)
+
+
+def _interval(confusions: pd.Series) -> tuple[float, float]:
+    """Of the mean held-out F: the hate class's in a binary task, else the macro average."""
+
+    def f1(matrices: np.ndarray) -> np.ndarray:
+        each = np.nan_to_num(f1_scores(matrices))
+        return each[:, 1] if each.shape[1] == 2 else each.mean(axis=1)
+
+    return posts_and_seeds_interval(confusions.tolist() if confusions.notna().all() else [], f1)
 
 
 def _title(rows: Results, main: Results) -> str:
@@ -103,7 +122,7 @@ def _captions(rows: Results) -> Record:
 
 def _opening(rows: Results) -> str:
     """The main figures of each kind of task, averaged over its corpora."""
-    figures = ["paper_f1", "train_mean_f1", "mean", "floor_f1"]
+    figures = ["paper_f1", "training", "mean", "floor_f1"]
     done = headline(rows).reindex(columns=["task", "dataset", *figures])
     how = {"dataset": ", ".join, **dict.fromkeys(figures, "mean")}
     means = done.groupby("task", sort=False, as_index=False).agg(how)
@@ -223,7 +242,7 @@ def _training_plots(store: Store, rows: Results, done: pd.DataFrame) -> dict[str
         "losses": "Loss after each epoch",
         "confusion": "Held-out confusion matrices",
     }
-    if not (detailed := [row | found for row in records(done) if (found := store.details(row))]):
+    if not (detailed := [row for row in records(done) if "curves" in row]):
         return dict.fromkeys(titles, "")
     accuracy, loss, confusion = (panel_grid([row["name"] for row in detailed]) for _ in titles)
     for at, row in enumerate(detailed):
