@@ -25,6 +25,16 @@ _POOLED_BATCHES = 16
 _SCORING_BATCH = 256
 
 
+def require_tensorflow_backend() -> None:
+    """Refuse another Keras backend, before any work: our steps and ONNX graphs are TensorFlow's."""
+    import keras
+
+    if (backend := keras.backend.backend()) != "tensorflow":
+        raise HatezooError(
+            f"This needs Keras's TensorFlow backend, not {backend}. Set KERAS_BACKEND=tensorflow."
+        )
+
+
 def train(
     model: "keras.Model",
     *examples: Any,
@@ -135,6 +145,7 @@ class Trainer:
     def __init__(self, model: "keras.Model") -> None:
         import tensorflow as tf
 
+        require_tensorflow_backend()
         self.model = model
         model.optimizer.build(model.trainable_variables)
         self._untrained_optimizer = [variable.numpy() for variable in model.optimizer.variables]

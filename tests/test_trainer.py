@@ -4,6 +4,7 @@ import pytest
 
 from hatezoo.errors import HatezooError
 from hatezoo.kapil import build_model
+from hatezoo.scoring.runtimes import KerasNetwork
 from hatezoo.trainer import Trainer, length_batches, train
 
 TINY = {
@@ -110,6 +111,14 @@ def test_it_stops_early_and_keeps_the_best_epoch(trainer):
     trainer.restart(seeded_model())
     fit(trainer, epochs=1)
     np.testing.assert_array_equal(kept, trainer.predict(INPUTS))
+
+
+def test_another_backend_is_refused_before_any_training(monkeypatch):
+    model = seeded_model()
+    monkeypatch.setattr(keras.backend, "backend", lambda: "jax")
+    for needs_tensorflow in (Trainer, KerasNetwork):
+        with pytest.raises(HatezooError, match=r"not jax\. Set KERAS_BACKEND=tensorflow"):
+            needs_tensorflow(model)
 
 
 def test_divergence_is_explained(trainer):

@@ -77,7 +77,8 @@ class LearnedMix(keras.layers.Layer):
         self.shares = self.add_weight((len(input_shape),), uniform, name="shares")
 
     def call(self, inputs: Sequence[Tensor]) -> Tensor:
-        return sum(share * x for share, x in zip(ops.unstack(self.shares), inputs, strict=True))
+        shares = ops.unstack(ops.convert_to_tensor(self.shares))
+        return sum(share * x for share, x in zip(shares, inputs, strict=True))
 
     def compute_output_shape(self, input_shape: Sequence[Shape]) -> Shape:
         return tuple(input_shape[0])

@@ -12,7 +12,7 @@ from hatezoo.layers.onnx_export import is_exporting
 Tensor = Any
 Shape = tuple[int | None, ...]
 
-_LETTERS = 26
+_LETTERS, _ASCII = 26, 128
 
 
 @keras.saving.register_keras_serializable("hatezoo")
@@ -31,14 +31,14 @@ class CharOneHot27(keras.layers.Layer):
     """
 
     def call(self, codes: Tensor) -> Tensor:
-        codes = ops.cast(codes, "int32")
-        # Row 0 of the table is padding, rows 1 to 26 are letters, and row 27 is the rest.
-        rows = ops.where(ops.equal(codes, 0), 0, _LETTERS + 1)
+        # A row for each ASCII code. The last is no letter, and stands for all higher codes too.
+        columns = np.full(_ASCII, _LETTERS)
         for first in map(ord, "aA"):
-            is_letter = ops.logical_and(codes >= first, codes < first + _LETTERS)
-            rows = ops.where(is_letter, codes - first + 1, rows)
-        table = ops.convert_to_tensor(np.eye(_LETTERS + 2)[:, 1:], self.compute_dtype)
-        return ops.take(table, rows, axis=0)
+            columns[first : first + _LETTERS] = range(_LETTERS)
+        table = np.eye(_LETTERS + 1)[columns]
+        table[0] = 0
+        rows = ops.minimum(ops.cast(codes, "int32"), _ASCII - 1)
+        return ops.take(ops.convert_to_tensor(table, self.compute_dtype), rows, axis=0)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape, _LETTERS + 1)
@@ -58,7 +58,8 @@ class TrimmedConv1D(keras.layers.Conv1D):
         (size, channels, filters), (stride,) = self.kernel.shape, self.strides
         starts = ops.arange(0, inputs.shape[1] - size + 1, stride, dtype="int32")
         width = characters.shape[1]
-        longest = ops.max(ops.where(characters == 0, 0, ops.arange(1, width + 1, dtype="int32")))
+        is_used = ops.max(characters, axis=0) > 0
+        longest = ops.max(ops.where(is_used, ops.arange(1, width + 1, dtype="int32"), 0))
         hop = width // inputs.shape[1] * stride  # Characters from one window to the next.
         starts = starts[: (longest + hop - 1) // hop + 1]
         # One matrix product, which is quicker than ONNX's convolution with its transposes.

@@ -19,12 +19,15 @@ import numpy as np
 from hatezoo.errors import HatezooError
 from hatezoo.parallel import thread_limit
 from hatezoo.recipe import Config, Inputs, Recipe
+from hatezoo.trainer import require_tensorflow_backend
 
 if TYPE_CHECKING:
     import keras
     import onnxruntime
 
 Weights = dict[str, np.ndarray]
+
+_MOST_BYTES_TO_COPY = 50_000_000
 
 
 class OnnxNetwork:
@@ -51,6 +54,22 @@ class OnnxNetwork:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.graph, self.weights, self.external)
+
+    def for_two_callers(self) -> "OnnxNetwork":
+        """The network for two threads that call at once.
+
+        On two cores they are quickest with one each. That takes a second session, and so a second
+        copy of the weights, which a transformer goes without.
+        """
+        has_two_cores = not self.threads and (thread_limit() or os.cpu_count()) == 2
+        is_small = sum(one.nbytes for one in self.weights.values()) <= _MOST_BYTES_TO_COPY
+        return self._on_one_core if has_two_cores and is_small else self
+
+    @cached_property
+    def _on_one_core(self) -> "OnnxNetwork":
+        network = OnnxNetwork(self.graph, self.weights, self.external)
+        network.threads = 1
+        return network
 
     @cached_property
     def _session(self) -> "onnxruntime.InferenceSession":
@@ -119,6 +138,7 @@ class KerasNetwork:
     """A live Keras model, traced once for every batch size. Changes to its weights take effect."""
 
     def __init__(self, model: "keras.Model") -> None:
+        require_tensorflow_backend()
         self.model = model
 
     @classmethod

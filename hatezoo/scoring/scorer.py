@@ -213,9 +213,11 @@ class Scorer:
             yield from ((positions, self.network(inputs)) for positions, inputs in batches)
             return
         waiting: deque[tuple[list[int], Future[np.ndarray]]] = deque()
+        network = self.network
+        network = network.for_two_callers() if isinstance(network, OnnxNetwork) else network
         with ThreadPoolExecutor(_THREADS) as threads:
             for positions, inputs in batches:
-                waiting.append((positions, threads.submit(self.network, inputs)))
+                waiting.append((positions, threads.submit(network, inputs)))
                 if len(waiting) > _BATCHES_AHEAD:
                     oldest, outputs = waiting.popleft()
                     yield oldest, outputs.result()

@@ -77,3 +77,9 @@ def test_decide(loaded, threshold, expected):
     probabilities = np.array([[0.125, 0.875, 0], [0.25, 0.4, 0.35], [0.7, 0.1, 0.2]])
     assert scorer.decide(probabilities).tolist() == expected
     assert probabilities[0, 1] == 0.875
+
+
+@pytest.mark.parametrize(("cores", "threads"), [(1, 0), (2, 1), (8, 0)])
+def test_two_callers_get_a_core_each_only_where_there_are_two(loaded, monkeypatch, cores, threads):
+    monkeypatch.setattr("hatezoo.scoring.runtimes.thread_limit", lambda: cores)
+    assert loaded.scorer_.network.for_two_callers().threads == threads
