@@ -11,11 +11,11 @@ Record = Mapping[str, Any]
 Path = Sequence[str]
 
 NOT_RUN = "not run"
-_UNSEEN = {"surge-toxicity": "Surge", "youtoxic": "YouToxic"}
+_UNTRAINED = {"surge-toxicity": "Surge", "youtoxic": "YouToxic"}
 _PERCENT = "{:.1%}".format
 _MARKS = {"seen": " ‡", "same corpus": " †", "unknown": " ?"}
 _KEY = {
-    " †": "trained on another split of the corpus",
+    " †": "trained on other posts of the corpus or of its source",
     " ‡": "trained on these posts, or assumed so",
     " ?": "training data unknown",
 }
@@ -85,16 +85,16 @@ def _headline(run: Run) -> str:
                 _cell(record, ("hatecheck", "auc")),
                 _cell(record, ("hatecheck", "hateful_accuracy"), _PERCENT),
                 _cell(record, ("hatecheck", "non_hateful_accuracy"), _PERCENT),
-                *(_cell(record, _attribute(corpus, "toxicity")) for corpus in _UNSEEN),
+                *(_cell(record, _attribute(corpus, "toxicity")) for corpus in _UNTRAINED),
                 speed if speed == NOT_RUN else int(float(f"{speed:.3g}")),
             ]
         )
     header = ["Model", "HateCheck AUC", "Right on hateful", "Right on non-hateful"]
-    header += [*(f"{title} AUC" for title in _UNSEEN.values()), "Posts/s"]
+    header += [*(f"{title} AUC" for title in _UNTRAINED.values()), "Posts/s"]
     table = _with_key(markdown_table(header, rows))
     notes = [
-        "Surge and YouToxic are unseen comments, labelled for toxicity: nothing was trained or "
-        f"tuned on them. Measured on {run['hardware']}."
+        "Surge and YouToxic are comments labelled for toxicity. No model was fitted on them, but "
+        f"the preset's recipe was revised after audits on them. Measured on {run['hardware']}."
     ]
     for record in run["models"].values():
         if "not_run" in record:
@@ -179,7 +179,7 @@ def _corpora(run: Run) -> str:
 
 def _attributes(run: Run) -> str:
     rows: dict[str, Path] = {}
-    for corpus, title in _UNSEEN.items():
+    for corpus, title in _UNTRAINED.items():
         for name in _names(run, "attributes", "corpora", corpus, "attributes"):
             rows[f"{title}, {name}, AUC"] = _attribute(corpus, name)
         rows[f"{title}, recall"] = ("attributes", "corpora", corpus, "recall")

@@ -79,7 +79,7 @@ def audit(
         hate_classes: The classes whose probabilities add up to the hate score. None takes those
             that are named as hate or, if none is, all but the benign one.
         max_posts: The most posts drawn from one corpus. Disguises take a fifth as many, and
-            explanations a tenth. The test suites, the communities and the names are never sampled.
+            explanations a tenth. English test suites, communities and names are never sampled.
         matrix: A model's name, or a classifier with its settings, to train afresh on each corpus
             and test on all of them.
         matrix_posts: The most posts that each of those models is trained on.
