@@ -63,13 +63,15 @@ def test_check_fails_until_the_pages_are_updated(tmp_path):
     columns |= {"protocol": "full", "variant": "original", "seed": 42}
     for at, (more, f1) in enumerate([({}, 0.5), ({"system": "bicaps"}, 0.7), ({"system": "x"}, 0)]):
         job = Job(name=f"job {at}", setup="one", columns=columns | more, settings={}, work=print)
-        scores = {"train_mean_f1": f1 + 0.3, "heldout_f1": f1, "floor_f1": 0.25}
-        Store(tmp_path / "results", "bicapshate").save(job, Outcome(scores))
+        scores = {"train_mean_f1": f1 + 0.3, "heldout_f1": 0.7 * bool(f1), "floor_f1": 0.25}
+        details = {"confusion": [[140, 60], [60, 140]]}
+        Store(tmp_path / "results", "bicapshate").save(job, Outcome(scores, details))
 
     assert main([*root, "--check"]) == 1
     assert readme.read_text() == page
     assert main(root) == 0
-    assert "Davidson, balanced | 0.900 | 0.800 | 0.600 ± 0.141 | 0.250" in squeezed(
+    # By the delta method, that matrix's F has a standard error of 0.026.
+    assert "Davidson, balanced | 0.900 | 0.900 | 0.700 (0.65 to 0.75) | 0.250" in squeezed(
         readme.read_text()
     )
     assert main([*root, "--check"]) == 0
