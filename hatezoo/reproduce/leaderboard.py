@@ -41,8 +41,8 @@ from hatezoo.reproduce.reporting import Results, Template, as_frame
 
 TEMPLATE = Template(__package__, "leaderboard.toml")
 TITLES = {"davidson": "Davidson", "hatexplain": "HateXplain"}
-MODELS = ("tfidf", "kapil-bilstm-glove-charcnn", "bicaps", "bicaps-tuned", "minilm", "deephate")
-MODELS += ("distilbert",)
+MODELS = ["tfidf", "kapil-bilstm-glove-charcnn", "bicaps", "bicaps-tuned", "minilm", "deephate"]
+MODELS += ["distilbert"]
 _COSTS = {"tfidf": 1, "minilm": 20, "deephate": 25, "distilbert": 75}
 _NOT_SETTABLE = {
     "num_classes": "Each corpus decides it",
