@@ -6,7 +6,6 @@ from hatezoo.parallel.resources import (
     affordable_workers,
     follow_cpu_limit,
     peak_memory_mb,
-    release_memory,
     thread_limit,
     usable_cores,
 )
@@ -20,7 +19,6 @@ __all__ = [
     "follow_cpu_limit",
     "map_in_processes",
     "peak_memory_mb",
-    "release_memory",
     "run_in_new_process",
     "thread_limit",
     "usable_cores",

@@ -1,7 +1,5 @@
 """The cores and the memory that this process may use, which a container can limit."""
 
-import ctypes
-import gc
 import os
 import sys
 from contextlib import suppress
@@ -49,13 +47,6 @@ def affordable_workers() -> int:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     memory = min(memory, _cgroup_limit("memory.max", "memory/memory.limit_in_bytes") or memory)
     return max(1, min(usable_cores(), int(memory / 1e6 / 2 / (peak_memory_mb() or 1))))
-
-
-def release_memory() -> None:
-    """Give freed memory back. glibc keeps what TensorFlow's threads free, for them alone."""
-    gc.collect()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def peak_memory_mb() -> int | None:

@@ -29,7 +29,6 @@ from hatezoo.experiments.folds import (
     missing_rows,
 )
 from hatezoo.experiments.jobs import Job, Lazy, Outcome, Store
-from hatezoo.parallel import release_memory
 from hatezoo.recipe import FOR_OWN_POSTS
 from hatezoo.registry import get_recipe
 from hatezoo.reports.plots import add_legend, panel_grid
@@ -76,8 +75,6 @@ def run_model(untrained: HateClassifier, source: Any, keep: bool, runner: FoldRu
 
     def saved(trained: HateClassifier) -> tuple[HateClassifier, int]:
         trained.scorer_.provenance["data"] = source
-        trained.keras_model_.compile()  # Adam's moments go, before saving copies the weights.
-        release_memory()
         with tempfile.TemporaryDirectory(prefix="hatezoo-leaderboard-") as folder:
             path = (
                 cached_model_path(source["name"], trained.model) if keep else Path(folder) / "model"
