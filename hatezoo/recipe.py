@@ -129,6 +129,8 @@ class Featurizer(ABC):
 
     pads_to_longest: ClassVar[bool] = False
     """Whether the width of what `encode` returns follows the longest post."""
+    batch_characters: ClassVar[int] = 12_000
+    """The most text to score at once, so that a batch's states stay in the CPU's cache."""
 
     @classmethod
     @abstractmethod

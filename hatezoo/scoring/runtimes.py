@@ -90,10 +90,14 @@ class OnnxNetwork:
         arrays = [onnxruntime.OrtValue.ortvalue_from_numpy(self.weights[n]) for n in self.external]
         if arrays:
             options.add_external_initializers(self.external, arrays)
+        for name, array in zip(self.external, arrays, strict=True):
+            options.add_initializer(name, array)  # Else the session would copy it.
         _STARTED.add(self)
-        return onnxruntime.InferenceSession(
+        session = onnxruntime.InferenceSession(
             self.graph, options, providers=["CPUExecutionProvider"], enable_fallback=False
         )
+        session.shared_weights = arrays  # They must last as long as it does.
+        return session
 
 
 _STARTED: WeakSet[OnnxNetwork] = WeakSet()

@@ -26,7 +26,6 @@ BATCH_SIZE = 256
 # Windows are sorted by length a pool at a time, and the pool is cut into batches.
 _POOL_SIZE = 1024
 _BATCHES_IN_POOL = 8  # At least. Fewer would mix short windows with long ones.
-_BATCH_CHARACTERS = 12_000  # At most, so that a batch's states stay in the CPU's cache.
 _SMALLEST_BATCH = 8
 
 _MOST_POSTS_WITHOUT_THREADS = 512
@@ -231,7 +230,7 @@ class Scorer:
                 pool.sort(key=lambda window: width(window[1]), reverse=True)
             most = len(pool) // _BATCHES_IN_POOL
             while pool:
-                fitting = _BATCH_CHARACTERS // max(len(pool[0][1]), 1)
+                fitting = self.featurizer.batch_characters // max(len(pool[0][1]), 1)
                 size = max(min(fitting, most), _SMALLEST_BATCH)
                 yield pool[:size]
                 del pool[:size]

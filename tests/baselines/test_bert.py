@@ -69,6 +69,23 @@ def test_a_padded_batch_matches_the_equations_post_by_post(tiny_bert):
     np.testing.assert_allclose(pooled, expected, atol=1e-5)
 
 
+def test_training_s_unused_rows_change_neither_outputs_nor_gradients(tiny_bert):
+    import tensorflow as tf
+
+    config = BertConfig(checkpoint=tiny_bert, dropout=0.0)
+    fitted, model = assemble(RECIPES["bert"], config, [], seed=0)
+    pieces = fitted.featurizer.transform(POSTS)["pieces"]
+    assert ((pieces != 0).sum() + 2 * len(POSTS)) % 16
+
+    def outputs_and_gradients(training):
+        with tf.GradientTape() as tape:
+            outputs = model(pieces, training=training)
+        return [outputs, *tape.gradient(outputs, model.get_layer("encoder").trainable_weights)]
+
+    for padded, plain in zip(*map(outputs_and_gradients, (True, False)), strict=True):
+        np.testing.assert_allclose(*map(tf.convert_to_tensor, (padded, plain)), atol=1e-6)
+
+
 def test_posts_become_word_pieces_without_their_markup(featurizer):
     ids = featurizer.transform(["RT @someone Vilécat zzz http://x.co", "cats [SEP]"])["pieces"]
     assert [[featurizer.tokenizer.id_to_token(at) for at in row] for row in ids] == [

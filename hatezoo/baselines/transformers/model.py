@@ -24,6 +24,7 @@ from hatezoo.layers.training import compile_classifier, new_optimizer
 # A multilingual table is most of its model. With its gradient and Adam's two moments it would not
 # fit in 8 GB, so it stays frozen.
 _MOST_TRAINED_PIECES = 100_000
+_ROWS_MULTIPLE = 16
 
 
 def build_model(
@@ -119,6 +120,8 @@ class BertEncoder(keras.layers.Layer):
         # Each position's row among the packed pieces. Padding repeats a row, and is masked.
         rows = ops.reshape(ops.cumsum(is_kept) - 1, ops.shape(mask))
         kept = ops.reshape(ops.nonzero(is_kept), (-1,))
+        if training:  # oneDNN keeps a kernel for every shape, so add unused rows to have few.
+            kept = ops.pad(kept, [(0, -ops.size(kept) % _ROWS_MULTIPLE)])
         attention_mask_bias = (ops.cast(mask, self.compute_dtype)[:, None, None, :] - 1) * 1e9
 
         states = self.drop(self._norm("input_norm", self._packed(tokens, kept)), training=training)

@@ -50,6 +50,7 @@ class BertFeaturizer(Featurizer):
     """
 
     pads_to_longest = True
+    batch_characters = 2_000  # Its states are wide: a larger batch takes memory and is no faster.
 
     def __init__(self, pipeline: Pipeline, tokenizer: "Tokenizer", length: int) -> None:
         self.pipeline = pipeline
