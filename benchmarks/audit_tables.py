@@ -94,7 +94,9 @@ def _headline(run: Run) -> str:
     table = _with_key(markdown_table(header, rows))
     notes = [
         "Surge and YouToxic are comments labelled for toxicity. No model was fitted on them, but "
-        f"the preset's recipe was revised after audits on them. Measured on {run['hardware']}."
+        "the preset's recipe was revised after audits on them. "
+        "Posts/s is one cold pass over HateXplain's test posts, so it is lower than "
+        f"[the benchmarks'](../docs/benchmarks.md) on tweets. Measured on {run['hardware']}."
     ]
     for record in run["models"].values():
         if "not_run" in record:

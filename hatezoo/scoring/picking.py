@@ -18,6 +18,7 @@ from hatezoo.data.splits import near_key
 from hatezoo.data.tables import Row
 from hatezoo.data.tables.columns import ColumnQuery, free_names
 from hatezoo.data.tables.labels import PICKED_FROM
+from hatezoo.errors import warn
 from hatezoo.scoring.batches import BATCH_SIZE, Batch, Scored
 from hatezoo.scoring.scorer import Scorer, Scores
 
@@ -62,6 +63,11 @@ def uncertain_posts(
         kept = dict(heapq.nsmallest(count, kept.items(), key=lambda item: item[1][0]))
 
     picked = [row for _, row in kept.values()]
+    if len(picked) < count:
+        warn(
+            f"Only {len(picked):,} of the {count:,} posts could be picked. Blank posts, repeats "
+            "and posts that the model trained on are passed over."
+        )
     blank = list(map(str, scorer.classes)) if scorer.multi_label else ["label"]
     others = [name for name in columns or first[0].columns if name != first[0].text_column]
     names = _out_of_the_way(chain([PICKED_FROM], others, *(row.fields for row in picked)), blank)

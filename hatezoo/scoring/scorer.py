@@ -135,7 +135,7 @@ class Scorer:
         """The vectors and lexicons that it was trained with in place of its paper's."""
         resources = self.provenance.get("resources")
         names = (
-            str(one.get("name"))
+            "no lexicon" if one.get("name") == "none" else str(one.get("name"))
             for one in (resources.values() if isinstance(resources, dict) else ())
             if isinstance(one, dict) and (one.get("stand_in") or one.get("stands_in_for"))
         )

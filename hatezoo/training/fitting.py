@@ -262,7 +262,7 @@ def _validation_rows(data: EncodedPosts, options: Options) -> np.ndarray:
     held_out = hold_out(data.posts.tolist(), data.strata, fraction, int(options.seed))
     held_out &= data[~held_out].is_learnable
     if fraction and not held_out.any():
-        warn("Too few posts to hold any out: no early stopping, tuned threshold or scores.")
+        warn("Too few posts for a validation set, so no early stopping or tuned threshold.")
     return held_out
 
 

@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 
 from hatezoo.data.seen import SeenPosts
 from hatezoo.data.tables import Row, open_table, read_labelled
+from hatezoo.errors import HatezooWarning
 from hatezoo.scoring.batches import Batch
 from hatezoo.scoring.picking import margins, uncertain_posts
 from hatezoo.scoring.scorer import Scores
@@ -78,7 +79,9 @@ def test_a_posts_odds_of_being_picked_fall_with_its_margin(scorer):
 def test_blank_repeated_and_seen_posts_are_not_picked(scorer):
     scorer.seen, scorer.emptied_is_blank = [SeenPosts.of(POSTS[:1], seed=0)], True
     posts = [*POSTS, *(f"RT {post}!" for post in POSTS), "", "http://x.co"]
-    assert sorted(picked(scorer, posts, [0.4] * len(posts), 100, 4)) == list(range(1, len(POSTS)))
+    with pytest.warns(HatezooWarning, match=f"Only {len(POSTS) - 1} of the 100 posts"):
+        rows = picked(scorer, posts, [0.4] * len(posts), 100, 4)
+    assert sorted(rows) == list(range(1, len(POSTS)))
 
 
 def test_the_margin_without_a_threshold_is_between_the_two_likeliest_classes(scorer):

@@ -184,6 +184,16 @@ def test_the_report_keeps_the_full_run_first_and_names_stand_ins(corpora, tmp_pa
     assert "random (stand-in for glove-twitter-100)" in tables["Full run: original, seed 42"]
 
 
+def test_a_demonstration_stops_asking_for_a_corpus_that_has_since_run(corpora, tmp_path):
+    request, report = Request(vectors="random", quick=True), tmp_path / "bicapshate.md"
+    davidson = corpora.pop("davidson")
+    papers.reproduce("bicapshate", request, tmp_path, pretend)
+    assert "DS-1 was not run" in report.read_text()
+    corpora["davidson"] = davidson
+    papers.reproduce("bicapshate", request, tmp_path, pretend)
+    assert "Demonstration" in report.read_text() and "was not run" not in report.read_text()
+
+
 def test_setups_have_titles_of_their_own_and_the_summary_links_to_them(corpora, tmp_path, sections):
     (tmp_path / "tiny.vec").write_text("apple 0.1 0.2\n")
     for vectors, datasets in [("random", "DS-1 DS-3"), (str(tmp_path / "tiny.vec"), "DS-1")]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hatezoo.evaluation.metrics import f1_scores
 from hatezoo.evaluation.significance import posts_and_seeds_interval
-from hatezoo.experiments.jobs import DONE, Record, Store
+from hatezoo.experiments.jobs import DONE, NOT_RUN, Record, Store
 from hatezoo.reports.plots import add_legend, draw_confusion, draw_curves, panel_grid
 from hatezoo.reports.tables import paragraphs, score
 from hatezoo.reproduce.bicapshate.protocol import (
@@ -49,6 +49,9 @@ def summary(rows: Results) -> str:
 def setups(store: Store) -> list[Results]:
     """Each setup's rows with their details, the setup nearest to the paper's first."""
     rows = [((row["status"] == DONE and store.details(row)) or {}) | row for row in store.rows()]
+    # A demonstration stands in for a missing corpus, whose absence is no news once it has run.
+    since = {(DEMONSTRATION, NOT_RUN, row["dataset"]) for row in rows if row["status"] == DONE}
+    rows = [row for row in rows if (row["protocol"], row["status"], row["dataset"]) not in since]
 
     def distance(group: Results) -> tuple[int, ...]:
         first, done = group[0], len(headline(group))
