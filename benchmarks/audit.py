@@ -24,8 +24,6 @@ from hatezoo.scoring.scorer import Scorer
 
 _DECIMALS = 6
 _TOXICITY_SECTIONS = ("attributes", "everyday", "perspective", "names", "identities")
-# At 30 posts a second, toxic-bert would take most of an hour over these.
-_MANY_POSTS = ("disguises", "corpora", "rationales", "deletion")
 
 
 class ModelToAudit(NamedTuple):
@@ -110,8 +108,7 @@ def audit_one(
 
 def _sections(name: str) -> list[str]:
     """Only the preset reads other languages than English."""
-    skipped = {"default": (), "toxic-bert": (*_MANY_POSTS, "languages")}.get(name, ["languages"])
-    return [one for one in SECTIONS if one not in skipped]
+    return [one for one in SECTIONS if name == "default" or one != "languages"]
 
 
 def updated(
