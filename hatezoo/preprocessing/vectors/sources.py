@@ -15,8 +15,9 @@ from hatezoo.errors import HatezooError, StandInWarning, UnavailableError, unkno
 from hatezoo.files import PathLike, user_path
 from hatezoo.preprocessing.language import ENGLISH, MIXED
 from hatezoo.preprocessing.vectors.catalogue import PUBLISHED, published
-from hatezoo.preprocessing.vectors.files import Floats, VectorFile, stem
+from hatezoo.preprocessing.vectors.files import VectorFile, stem
 from hatezoo.preprocessing.vectors.stand_ins import MiniLM, Random, TokenLists, Trained
+from hatezoo.preprocessing.vectors.word2vec import Floats
 
 NAMES = (*PUBLISHED, "minilm", "multilingual-minilm", "trained", "random")
 _DIMENSION = 300  # Of the vectors for a mixture of languages, which stand in for no others.

@@ -10,7 +10,8 @@ import numpy as np
 
 from hatezoo.data.hub import hub_file
 from hatezoo.errors import HatezooError
-from hatezoo.preprocessing.vectors.files import Floats, FoundVectors, content_digest
+from hatezoo.preprocessing.vectors.files import content_digest
+from hatezoo.preprocessing.vectors.word2vec import Floats, FoundVectors
 
 TokenLists = Sequence[Sequence[str]]
 
