@@ -86,6 +86,10 @@ class Config:
         """The fields that are marked `DECIDED`."""
         return [item.name for item in fields(cls) if item.metadata == DECIDED]
 
+    def training_callbacks(self) -> "list[keras.callbacks.Callback]":
+        """What Keras's `fit` needs to follow these settings, such as a learning rate schedule."""
+        return []
+
     def to_dict(self) -> dict[str, Any]:
         """The settings as plain data. Those that the papers lack appear only when set.
 
@@ -113,7 +117,7 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
         valid = isinstance(value, Integral) and not is_flag and int(value) >= 1 - may_be_zero
         wanted = "a whole number" if may_be_zero else "a whole number above 0"
     elif kind is float:
-        limit = 1 if name.endswith("dropout") else math.inf
+        limit = 1 if name.endswith(("dropout", "warmup")) else math.inf
         valid = isinstance(value, Real) and not is_flag and 0 <= float(value) < limit
         wanted = "a number from 0 up to 1" if limit == 1 else "a number that is not negative"
     else:

@@ -168,7 +168,7 @@ def fit_scorer(
             batch_size=config.batch_size,
             epochs=config.epochs,
             patience=options.patience if held_out.any() else None,
-            callbacks=[*(options.callbacks or []), *progress],
+            callbacks=[*config.training_callbacks(), *(options.callbacks or []), *progress],
         )
     scorer = Scorer(
         recipe=recipe,

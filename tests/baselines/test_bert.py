@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import keras
 import numpy as np
 import pytest
 from hypothesis import given
@@ -114,6 +115,39 @@ def test_a_fine_tuned_model_learns_and_loads_without_its_checkpoint(copy, tmp_pa
     loaded = load(tmp_path / "model")
     assert loaded.predict(texts).tolist() == labels
     np.testing.assert_allclose(loaded.predict_proba(POSTS), trained.predict_proba(POSTS), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("settings", "sixteenths"),
+    [
+        ({"warmup": 0.2}, [4, 12, 15, 13, 11, 9, 7, 5, 3, 1]),
+        ({}, np.array([9, 17, 15, 13, 11, 9, 7, 5, 3, 1]) * 16 / 18),
+        ({"warmup": None}, [16] * 10),
+    ],
+)
+def test_the_rate_warms_up_and_decays_beside_a_user_s_schedule(tiny_bert, settings, sixteenths):
+    rates = []
+
+    class Recorder(keras.callbacks.Callback):
+        def on_train_batch_begin(self, batch, logs=None):
+            rates.append(float(self.model.optimizer.learning_rate))
+
+    halving = keras.callbacks.LearningRateScheduler(lambda epoch, rate: rate / 2**epoch)
+    HateClassifier(
+        "bert",
+        checkpoint=tiny_bert,
+        learning_rate=0.016,
+        batch_size=2,
+        validation_fraction=0,
+        callbacks=[Recorder(), halving],
+        **settings,
+    ).fit(["vile cook", "kind cat"] * 5, ["abuse", "ok"] * 5)
+    np.testing.assert_allclose(rates, np.repeat([1e-3, 5e-4], 5) * sixteenths, rtol=1e-5)
+
+
+def test_a_warm_up_must_leave_steps_to_decay_in():
+    with pytest.raises(HatezooError, match="warmup must be a number from 0 up to 1"):
+        BertConfig(warmup=1)
 
 
 def test_older_names_and_a_missing_pooler_are_accepted(tiny_bert, copy):

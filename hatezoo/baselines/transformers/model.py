@@ -58,6 +58,31 @@ def build_model(
     return compile_classifier(model, cfg, optimizer=optimizer)
 
 
+class LinearSchedule(keras.callbacks.Callback):
+    """Linear warm-up over a share of `fit`'s steps, then linear decay to 0.
+
+    At a constant rate, the last few batches would decide how often a rare class is predicted. The
+    rate is scaled for one step at a time, so other callbacks can still read and set it.
+    """
+
+    def __init__(self, warmup: float) -> None:
+        super().__init__()
+        self.warmup = warmup
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self._epoch = epoch
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        # At the middle of the step, so that neither the first nor the last has a rate of 0.
+        done = (self._epoch + (batch + 0.5) / self.params["steps"]) / self.params["epochs"]
+        factor = done / self.warmup if done < self.warmup else (1 - done) / (1 - self.warmup)
+        self._peak = float(self.model.optimizer.learning_rate)
+        self.model.optimizer.learning_rate = self._peak * factor
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        self.model.optimizer.learning_rate = self._peak
+
+
 @keras.saving.register_keras_serializable("hatezoo")
 class BertEncoder(keras.layers.Layer):
     """From a post's embedded pieces to BERT's pooled output.

@@ -13,6 +13,7 @@ from hatezoo.preprocessing.pipeline import FIRST_STEPS
 from hatezoo.recipe import DECIDED, Config, Featurizer, Fitted, Inputs, Recipe, cite
 
 if TYPE_CHECKING:
+    import keras
     from tokenizers import Tokenizer
 
 _CLEANING = Pipeline([*FIRST_STEPS, steps.collapse_whitespace])
@@ -33,6 +34,9 @@ class BertConfig(Config):
     epochs: int = 2
     batch_size: int = 16
     learning_rate: float | None = 2e-5
+    warmup: float | None = 0.1
+    """The share of the steps over which the learning rate rises, before it decays linearly to 0.
+    None keeps it constant."""
 
     # Read from the checkpoint.
     vocab_size: int = field(default=30_522, metadata=DECIDED)
@@ -41,6 +45,11 @@ class BertConfig(Config):
     num_layers: int = field(default=12, metadata=DECIDED)
     num_heads: int = field(default=12, metadata=DECIDED)
     norm_epsilon: float = field(default=1e-12, metadata=DECIDED)
+
+    def training_callbacks(self) -> "list[keras.callbacks.Callback]":
+        from hatezoo.baselines.transformers.model import LinearSchedule
+
+        return [] if self.warmup is None else [LinearSchedule(self.warmup)]
 
 
 class BertFeaturizer(Featurizer):

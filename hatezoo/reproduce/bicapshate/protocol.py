@@ -398,7 +398,7 @@ def _train(
             epochs=config.epochs,
             validation_data=(inputs(data.texts_at(split.tested)), data.labels[split.tested]),
             validation_batch_size=scoring_batch,
-            callbacks=[progress],
+            callbacks=[*config.training_callbacks(), progress],
         )
         curves = {name: history[name] for name in _CURVES}
     return predict, curves, fitted.resources.get("vectors")
