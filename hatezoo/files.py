@@ -1,5 +1,6 @@
 """Users' paths: reading them, what an output may replace, and atomic writes."""
 
+import hashlib
 import os
 import re
 import secrets
@@ -82,6 +83,18 @@ def starts_with(path: Path, pattern: bytes) -> bool:
     """Whether a file's first bytes match a regular expression."""
     with path.open("rb") as file:
         return re.match(pattern, file.read(4096)) is not None
+
+
+def with_checksum(markdown: str) -> str:
+    """A report that ends in a comment with its checksum, for `is_edited`."""
+    return f"{markdown}\n<!-- sha256 {hashlib.sha256(markdown.encode()).hexdigest()[:16]} -->\n"
+
+
+def is_edited(report: Path) -> bool:
+    """Whether a report has changed since `with_checksum`. Those of 0.1.0 have none to tell by."""
+    text = report.read_text(encoding="utf-8")
+    markdown, found, _ = text.rpartition("\n<!-- sha256 ")
+    return bool(found) and text.rstrip() != with_checksum(markdown).rstrip()
 
 
 def is_same_file(one: PathLike, other: PathLike) -> bool:

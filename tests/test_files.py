@@ -4,11 +4,27 @@ from pathlib import Path
 import pytest
 
 from hatezoo.errors import HatezooError
-from hatezoo.files import atomic_path, check_output, write_text
+from hatezoo.files import atomic_path, check_output, is_edited, with_checksum, write_text
 
 
 def is_report(path):
     return path.read_text(encoding="utf-8").startswith("Report")
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda text: text, False),
+        (lambda text: text.replace("\n", "\r\n"), False),
+        (str.rstrip, False),
+        (lambda text: text.replace("0.91", "0.92"), True),
+        (lambda text: text + "A note.\n", True),
+    ],
+)
+def test_a_report_is_edited_only_if_its_words_have_changed(tmp_path, change, expected):
+    path = tmp_path / "report.md"
+    path.write_bytes(change(with_checksum("# Scores\n\n0.91 ± 0.01\n")).encode())
+    assert is_edited(path) is expected
 
 
 def test_an_output_replaces_only_nothing_or_our_own(tmp_path):

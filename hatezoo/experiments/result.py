@@ -19,7 +19,15 @@ from hatezoo.experiments.designs import Design
 from hatezoo.experiments.folds import COSTS, CV, LOSSES
 from hatezoo.experiments.jobs import Record, Store
 from hatezoo.experiments.runner import time_and_machine
-from hatezoo.files import PathLike, check_output, starts_with, user_path, write_text
+from hatezoo.files import (
+    PathLike,
+    check_output,
+    is_edited,
+    starts_with,
+    user_path,
+    with_checksum,
+    write_text,
+)
 from hatezoo.reports import tables
 from hatezoo.reports.plots import add_legend, draw_curves, embed_figure, panel_grid
 from hatezoo.reports.templates import fill, load_prose
@@ -162,7 +170,7 @@ class Comparison:
         parts += ["## References", f"```bibtex\n{self.bibtex}\n```"] if self.bibtex else []
         files |= {
             "references.bib": self.bibtex + "\n",
-            "report.md": tables.paragraphs(*parts) + "\n",
+            "report.md": with_checksum(tables.paragraphs(*parts) + "\n"),
         }
         for name, text in files.items():
             write_text(folder / name, text)
@@ -234,14 +242,16 @@ class Comparison:
 def check_folder(folder: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse a folder in which a comparison would replace a file that none wrote."""
     report, jobs = (user_path(folder) / name for name in ("report.md", "jobs.csv"))
+    opening = rb"# Comparison\r?\n\r?\n## Scores\r?\n\r?\n\| "
 
     def is_ours(path: Path, _: Path) -> bool:
         if path == report:
-            return starts_with(path, rb"# Comparison\r?\n\r?\n## Scores\r?\n\r?\n\| ")
+            return starts_with(path, opening) and not is_edited(path)
         if path == jobs:
             return starts_with(path, b'"name","status","setup",')
-        if path.suffix in (".md", ".bib"):  # The report holds each, so an edited one is not ours.
-            return path.read_text("utf-8").strip() in report.read_text("utf-8")
+        if path.suffix in (".md", ".bib"):  # The report, perhaps renamed, holds each unedited one.
+            reports = (one for one in report.parent.glob("*.md") if starts_with(one, opening))
+            return any(path.read_text("utf-8").strip() in one.read_text("utf-8") for one in reports)
         if path.suffix == ".csv":
             return starts_with(path, b"corpus,test,train_size,")
         if path.suffix == ".tex":

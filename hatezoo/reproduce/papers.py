@@ -23,7 +23,7 @@ from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.experiments.jobs import Store
 from hatezoo.experiments.resources import load_corpora
 from hatezoo.experiments.runner import Execute, in_new_process, run
-from hatezoo.files import PathLike, check_output, write_text
+from hatezoo.files import PathLike, check_output, is_edited, with_checksum, write_text
 from hatezoo.recipe import Config
 from hatezoo.reports.templates import load_prose, load_template
 
@@ -105,7 +105,7 @@ def reproduce(name: str, request: Request, out: PathLike, execute: Execute = in_
     protocol, report, store = _module(name, "protocol"), _module(name, "report"), Store(out, name)
     _check_outputs(store, report.TEMPLATE.title)
     rows = run(protocol.plan(request), store, execute)
-    write_text(store.report, report.report(store))
+    write_text(store.report, with_checksum(report.report(store)))
     note(f"Wrote {store.csv} and {store.report}.")
     return report.summary(rows)
 
@@ -122,7 +122,7 @@ def _check_outputs(store: Store, title: str) -> None:
         """Under its title, a report names a setup or a corpus that was not run."""
         text = path.read_text(encoding="utf-8")
         has_rows = re.search(r"^## .*\bseed \d+|^- .+: not run\. ", text, re.MULTILINE)
-        return text.startswith(f"# {title}\n") and bool(has_rows)
+        return text.startswith(f"# {title}\n") and bool(has_rows) and not is_edited(path)
 
     def ignores_all(folder: Path) -> bool:
         return (folder / "local" / ".gitignore").read_text(encoding="utf-8") == "*\n"

@@ -399,6 +399,18 @@ def test_a_folder_with_the_users_files_is_refused_before_training(tmp_path, name
     assert not FITS and [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+def test_an_edited_report_is_kept_and_once_renamed_the_run_resumes(tmp_path):
+    hatezoo.compare([Spy()], TEXTS, LABELS, folds=2, out=tmp_path)
+    report = tmp_path / "report.md"
+    edited = report.read_text().replace("## Significance", "Ours wins.\n\n## Significance")
+    report.write_text(edited)
+    with pytest.raises(HatezooError, match=r"holds report\.md"):
+        hatezoo.compare([Spy()], TEXTS, LABELS, folds=2, out=tmp_path)
+    mine = report.rename(tmp_path / "mine.md")
+    hatezoo.compare([Spy()], TEXTS, LABELS, folds=2, out=tmp_path)
+    assert len(FITS) == 2 and report.exists() and mine.read_text() == edited
+
+
 def test_one_models_setting_leaves_the_others_results_alone(tmp_path, no_report):
     for count in (1, 2):
         settings = {"tfidf.min_count": count}

@@ -56,6 +56,16 @@ def test_a_report_is_replaced_even_if_its_rows_were_deleted(paper, tmp_path):
     assert "not run" in report and "|" not in report
 
 
+@pytest.mark.filterwarnings("ignore::hatezoo.errors.StandInWarning")
+def test_an_edited_report_is_refused(tmp_path):
+    request, report = Request(vectors="random", datasets=("davidson",)), tmp_path / "kapil.md"
+    papers.reproduce("kapil", request, tmp_path, execute=None)
+    report.write_text(report.read_text("utf-8") + "My notes.\n", "utf-8")
+    with pytest.raises(HatezooError, match="as hatezoo wrote it"):
+        papers.reproduce("kapil", request, tmp_path, execute=None)
+    assert report.read_text("utf-8").endswith("My notes.\n")
+
+
 @pytest.mark.parametrize("paper", PAPERS)
 def test_any_part_of_a_run_can_be_reported(paper, tmp_path, monkeypatch):
     """A run may be narrowed or interrupted anywhere. No plot is drawn, to save time."""
