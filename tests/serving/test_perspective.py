@@ -121,6 +121,11 @@ def test_googles_loose_json_is_accepted(service):
     assert summaries(reply) == {"TOXICITY": 0.333333}
 
 
+def test_an_identifier_may_be_a_number(service):
+    reply = analyze(service, clientToken=7, sessionId=8, communityId=9)
+    assert reply["clientToken"] == "7" and summaries(reply) == summaries(analyze(service))
+
+
 @pytest.mark.parametrize("code", ["", "auto", "und"])
 def test_a_language_that_is_not_set_is_detected(service, code):
     assert analyze(service, languages=[code])["languages"] == ["en"]

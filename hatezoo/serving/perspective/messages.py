@@ -35,6 +35,8 @@ _TextType = Annotated[str, _enum("TEXT_TYPE_UNSPECIFIED", "PLAIN_TEXT", "HTML")]
 _ScoreType = Annotated[
     str, _enum("SCORE_TYPE_UNSPECIFIED", "PROBABILITY", "STD_DEV_SCORE", "PERCENTILE", "RAW")
 ]
+# A client that sent its row numbers here, and fails open, would let every comment through.
+_Identifier = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
 class _Message(BaseModel):
@@ -86,9 +88,9 @@ class CommentRequest(_Message):
     comment: TextEntry = TextEntry()
     context: Context | None = None
     languages: list[str] = Field(default=[], fail_fast=True)
-    client_token: str = ""
-    session_id: str = ""
-    community_id: str = ""
+    client_token: _Identifier = ""
+    session_id: _Identifier = ""
+    community_id: _Identifier = ""
 
     @field_validator("languages", mode="before")
     @classmethod
