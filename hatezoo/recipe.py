@@ -119,7 +119,7 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
     elif kind is float:
         limit = 1 if name.endswith(("dropout", "warmup")) else math.inf
         valid = isinstance(value, Real) and not is_flag and 0 <= float(value) < limit
-        wanted = "a number from 0 up to 1" if limit == 1 else "a number that is not negative"
+        wanted = "at least 0 and below 1" if limit == 1 else "a number that is not negative"
     else:
         value = fspath(value) if isinstance(value, PathLike) else value
         valid, wanted = isinstance(value, str), "a name or a path"

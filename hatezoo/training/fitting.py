@@ -66,7 +66,7 @@ class Options:
             ),
             "validation_fraction": (
                 _within(self.validation_fraction, Real, 0, 1),
-                "a number from 0 up to 1",
+                "at least 0 and below 1",
             ),
             "patience": (
                 self.patience is None or _within(self.patience, Integral, 1, math.inf),

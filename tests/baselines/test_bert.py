@@ -146,7 +146,7 @@ def test_the_rate_warms_up_and_decays_beside_a_user_s_schedule(tiny_bert, settin
 
 
 def test_a_warm_up_must_leave_steps_to_decay_in():
-    with pytest.raises(HatezooError, match="warmup must be a number from 0 up to 1"):
+    with pytest.raises(HatezooError, match="warmup must be at least 0 and below 1"):
         BertConfig(warmup=1)
 
 

@@ -173,7 +173,7 @@ def test_swept_parameters_reach_the_network():
         ({"routing": 2}, "Did you mean 'routings'"),
         ({"variant": "best"}, "original, paper"),
         ({"lstm_units": 0}, "above 0"),
-        ({"dropout": 1.0}, "from 0 up to 1"),
+        ({"dropout": 1.0}, "at least 0 and below 1"),
         ({"masking": "yes"}, "true or false"),
     ],
 )
