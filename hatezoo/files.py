@@ -17,6 +17,8 @@ from hatezoo.errors import HatezooError
 
 PathLike = str | os.PathLike[str]
 
+_CHECKSUMS = ".hatezoo-checksums"
+
 
 def user_path(path: PathLike) -> Path:
     """The path with `~` expanded. Unlike `Path.expanduser`, it accepts a file `~old.csv`."""
@@ -85,16 +87,33 @@ def starts_with(path: Path, pattern: bytes) -> bool:
         return re.match(pattern, file.read(4096)) is not None
 
 
-def with_checksum(markdown: str) -> str:
-    """A report that ends in a comment with its checksum, for `is_edited`."""
-    return f"{markdown}\n<!-- sha256 {hashlib.sha256(markdown.encode()).hexdigest()[:16]} -->\n"
+def write_report(path: Path, text: str) -> None:
+    """Write a report or a table, and keep its checksum beside it for `check_unedited`."""
+    # Earlier checksums stay, so that a run that stops between the two writes can go on.
+    lines = sorted({*_checksums(path), _checksum(path, text)})
+    write_text(path.with_name(_CHECKSUMS), "\n".join(lines) + "\n")
+    write_text(path, text)
 
 
-def is_edited(report: Path) -> bool:
-    """Whether a report has changed since `with_checksum`. Those of 0.1.0 have none to tell by."""
-    text = report.read_text(encoding="utf-8")
-    markdown, found, _ = text.rpartition("\n<!-- sha256 ")
-    return bool(found) and text.rstrip() != with_checksum(markdown).rstrip()
+def check_unedited(path: Path) -> bool:
+    """Whether `write_report` wrote this file. Raises if it has been edited since."""
+    own = [line for line in _checksums(path) if line.partition(" ")[2] == path.name]
+    if not (own and path.is_file()):
+        return False
+    if _checksum(path, path.read_text("utf-8-sig", "replace")) not in own:
+        raise HatezooError(f"{path} has been edited. Rename it to keep it, and run again.")
+    return True
+
+
+def _checksums(path: Path) -> list[str]:
+    record = path.with_name(_CHECKSUMS)
+    return record.read_text("utf-8", "replace").splitlines() if record.is_file() else []
+
+
+def _checksum(path: Path, text: str) -> str:
+    """Line ends do not count, as editors and git change them unasked."""
+    lines = "\n".join(text.rstrip().splitlines())
+    return f"{hashlib.sha256(lines.encode()).hexdigest()[:16]} {path.name}"
 
 
 def is_same_file(one: PathLike, other: PathLike) -> bool:

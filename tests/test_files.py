@@ -4,27 +4,21 @@ from pathlib import Path
 import pytest
 
 from hatezoo.errors import HatezooError
-from hatezoo.files import atomic_path, check_output, is_edited, with_checksum, write_text
+from hatezoo.files import atomic_path, check_output, check_unedited, write_report, write_text
 
 
 def is_report(path):
     return path.read_text(encoding="utf-8").startswith("Report")
 
 
-@pytest.mark.parametrize(
-    ("change", "expected"),
-    [
-        (lambda text: text, False),
-        (lambda text: text.replace("\n", "\r\n"), False),
-        (str.rstrip, False),
-        (lambda text: text.replace("0.91", "0.92"), True),
-        (lambda text: text + "A note.\n", True),
-    ],
-)
-def test_a_report_is_edited_only_if_its_words_have_changed(tmp_path, change, expected):
+@pytest.mark.parametrize("resaved", ["F1\n± 0.01\n", "F1\r\n± 0.01\r\n", "\ufeffF1\n± 0.01"])
+def test_a_report_that_an_editor_only_saved_again_is_unedited(tmp_path, resaved):
     path = tmp_path / "report.md"
-    path.write_bytes(change(with_checksum("# Scores\n\n0.91 ± 0.01\n")).encode())
-    assert is_edited(path) is expected
+    write_report(path, "F1\n± 0.01\n")
+    path.write_bytes(resaved.encode())
+    assert check_unedited(path)
+    assert not check_unedited(path.rename(tmp_path / "mine.md"))
+    assert not check_unedited(path)
 
 
 def test_an_output_replaces_only_nothing_or_our_own(tmp_path):

@@ -22,11 +22,10 @@ from hatezoo.experiments.runner import time_and_machine
 from hatezoo.files import (
     PathLike,
     check_output,
-    is_edited,
+    check_unedited,
     starts_with,
     user_path,
-    with_checksum,
-    write_text,
+    write_report,
 )
 from hatezoo.reports import tables
 from hatezoo.reports.plots import add_legend, draw_curves, embed_figure, panel_grid
@@ -170,10 +169,10 @@ class Comparison:
         parts += ["## References", f"```bibtex\n{self.bibtex}\n```"] if self.bibtex else []
         files |= {
             "references.bib": self.bibtex + "\n",
-            "report.md": with_checksum(tables.paragraphs(*parts) + "\n"),
+            "report.md": tables.paragraphs(*parts) + "\n",
         }
         for name, text in files.items():
-            write_text(folder / name, text)
+            write_report(folder / name, text)
         for table, suffix in product(absent, ("csv", "md", "tex")):  # An earlier run's.
             (folder / f"{table}.{suffix}").unlink(missing_ok=True)
         return folder / "report.md"
@@ -241,27 +240,28 @@ class Comparison:
 
 def check_folder(folder: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse a folder in which a comparison would replace a file that none wrote."""
-    report, jobs = (user_path(folder) / name for name in ("report.md", "jobs.csv"))
-    opening = rb"# Comparison\r?\n\r?\n## Scores\r?\n\r?\n\| "
+    first = ["report.md", "jobs.csv", "references.bib"]
+    report, jobs, references = (user_path(folder) / name for name in first)
 
     def is_ours(path: Path, _: Path) -> bool:
+        """For files without a checksum: the plots, the jobs, and all that 0.1.0 wrote."""
         if path == report:
-            return starts_with(path, opening) and not is_edited(path)
+            return starts_with(path, rb"# Comparison\r?\n\r?\n## Scores\r?\n\r?\n\| ")
         if path == jobs:
             return starts_with(path, b'"name","status","setup",')
-        if path.suffix in (".md", ".bib"):  # The report, perhaps renamed, holds each unedited one.
-            reports = (one for one in report.parent.glob("*.md") if starts_with(one, opening))
-            return any(path.read_text("utf-8").strip() in one.read_text("utf-8") for one in reports)
+        if path.suffix in (".md", ".bib"):  # The report holds each, so an edited one is not ours.
+            return path.read_text("utf-8").strip() in report.read_text("utf-8")
         if path.suffix == ".csv":
             return starts_with(path, b"corpus,test,train_size,")
         if path.suffix == ".tex":
             return starts_with(path, rb"\\begin{table}\s+\\centering\\small")
-        return report.exists() or jobs.exists()  # A plot. These two have been checked.
+        return report.exists() or jobs.exists() or references.exists()  # A plot. They are checked.
 
-    names = ["report.md", "references.bib", "jobs.csv", *(f"{name}.csv" for name in _FRAMES)]
+    names = [*first, *(f"{name}.csv" for name in _FRAMES)]
     names += map(".".join, [*product(_TABLES, ("md", "tex")), *product(_PLOTS, ("png", "pdf"))])
     for name in names:
-        recognise = partial(is_ours, user_path(folder) / name)
+        path = user_path(folder) / name
+        recognise = Path.exists if check_unedited(path) else partial(is_ours, path)
         check_output(folder, "a comparison", recognise, holds=[name], inputs=inputs)
 
 

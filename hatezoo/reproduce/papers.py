@@ -23,7 +23,7 @@ from hatezoo.errors import HatezooError, unknown_choice
 from hatezoo.experiments.jobs import Store
 from hatezoo.experiments.resources import load_corpora
 from hatezoo.experiments.runner import Execute, in_new_process, run
-from hatezoo.files import PathLike, check_output, is_edited, with_checksum, write_text
+from hatezoo.files import PathLike, check_output, check_unedited, write_report
 from hatezoo.recipe import Config
 from hatezoo.reports.templates import load_prose, load_template
 
@@ -105,7 +105,7 @@ def reproduce(name: str, request: Request, out: PathLike, execute: Execute = in_
     protocol, report, store = _module(name, "protocol"), _module(name, "report"), Store(out, name)
     _check_outputs(store, report.TEMPLATE.title)
     rows = run(protocol.plan(request), store, execute)
-    write_text(store.report, with_checksum(report.report(store)))
+    write_report(store.report, report.report(store))
     note(f"Wrote {store.csv} and {store.report}.")
     return report.summary(rows)
 
@@ -122,13 +122,14 @@ def _check_outputs(store: Store, title: str) -> None:
         """Under its title, a report names a setup or a corpus that was not run."""
         text = path.read_text(encoding="utf-8")
         has_rows = re.search(r"^## .*\bseed \d+|^- .+: not run\. ", text, re.MULTILINE)
-        return text.startswith(f"# {title}\n") and bool(has_rows) and not is_edited(path)
+        return text.startswith(f"# {title}\n") and bool(has_rows)
 
     def ignores_all(folder: Path) -> bool:
         return (folder / "local" / ".gitignore").read_text(encoding="utf-8") == "*\n"
 
     check_output(store.csv, "a table of results", lambda _: store.rows())
-    check_output(store.report, "a paper's report", is_report)
+    if not check_unedited(store.report):
+        check_output(store.report, "a paper's report", is_report)
     check_output(store.folder, "a folder of results", ignores_all, holds=["local/.gitignore"])
 
 

@@ -387,6 +387,7 @@ def test_a_folder_of_the_first_release_is_ours_and_keeps_its_rows(tmp_path):
 
     with (tmp_path / "references.bib").open("a") as file:
         file.write("@book{mine}")
+    (tmp_path / ".hatezoo-checksums").unlink()  # As 0.1.0 left a folder.
     with pytest.raises(HatezooError, match=r"holds references\.bib"):
         result.save(tmp_path)
 
@@ -399,16 +400,15 @@ def test_a_folder_with_the_users_files_is_refused_before_training(tmp_path, name
     assert not FITS and [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-def test_an_edited_report_is_kept_and_once_renamed_the_run_resumes(tmp_path):
+def test_an_edited_file_is_kept_and_once_renamed_the_run_resumes(tmp_path):
     hatezoo.compare([Spy()], TEXTS, LABELS, folds=2, out=tmp_path)
-    report = tmp_path / "report.md"
-    edited = report.read_text().replace("## Significance", "Ours wins.\n\n## Significance")
-    report.write_text(edited)
-    with pytest.raises(HatezooError, match=r"holds report\.md"):
-        hatezoo.compare([Spy()], TEXTS, LABELS, folds=2, out=tmp_path)
-    mine = report.rename(tmp_path / "mine.md")
+    for path in (tmp_path / "report.md", tmp_path / "scores.tex", tmp_path / "scores.csv"):
+        path.write_bytes(path.read_bytes().replace(b"Spy", b"Ours"))
+        with pytest.raises(HatezooError, match=f"{path.name} has been edited"):
+            hatezoo.compare([Spy()], TEXTS, LABELS, folds=2, out=tmp_path)
+        assert b"Ours" in path.rename(path.with_stem("mine")).read_bytes()
     hatezoo.compare([Spy()], TEXTS, LABELS, folds=2, out=tmp_path)
-    assert len(FITS) == 2 and report.exists() and mine.read_text() == edited
+    assert len(FITS) == 2 and b"Spy" in (tmp_path / "report.md").read_bytes()
 
 
 def test_one_models_setting_leaves_the_others_results_alone(tmp_path, no_report):

@@ -61,7 +61,7 @@ def test_an_edited_report_is_refused(tmp_path):
     request, report = Request(vectors="random", datasets=("davidson",)), tmp_path / "kapil.md"
     papers.reproduce("kapil", request, tmp_path, execute=None)
     report.write_text(report.read_text("utf-8") + "My notes.\n", "utf-8")
-    with pytest.raises(HatezooError, match="as hatezoo wrote it"):
+    with pytest.raises(HatezooError, match=r"kapil\.md has been edited"):
         papers.reproduce("kapil", request, tmp_path, execute=None)
     assert report.read_text("utf-8").endswith("My notes.\n")
 
